@@ -8,6 +8,7 @@ import pytest
 import uvicorn
 from a2a.helpers import (
     new_data_message,
+    new_data_part,
     new_task_from_user_message,
     new_text_message,
     new_text_part,
@@ -20,15 +21,17 @@ from a2a.types import AgentCapabilities, AgentCard, AgentInterface
 from mcp import Client
 from starlette.applications import Starlette
 
-from duetbench import InputError, Message
+from duetbench import InputError, Message, Usage
 from duetbench._episode.events import results, spoken
+from duetbench._serve.a2a_text import Dialogue
+from duetbench._serve.endpoint import Endpoint
 from tests.serve import parts
 from tests.serve.parts import FREEZE, outcome, run
 from tests.support.manual import free_port
 
 
 @asynccontextmanager
-async def a2a_server(execute, binding="JSONRPC", card_port=None):
+async def a2a_server(execute, binding="JSONRPC", card_port=None, at_once=False):
     """An agent on the official SDK, whose executor is `execute(context, queue)`."""
 
     class Executor(AgentExecutor):
@@ -37,6 +40,11 @@ async def a2a_server(execute, binding="JSONRPC", card_port=None):
 
         async def cancel(self, context, event_queue):
             raise NotImplementedError
+
+    class Handler(DefaultRequestHandler):
+        async def on_message_send(self, params, context):
+            params.configuration.return_immediately = at_once
+            return await super().on_message_send(params, context)
 
     listener = socket.create_server(("127.0.0.1", 0))
     port = listener.getsockname()[1]
@@ -50,7 +58,7 @@ async def a2a_server(execute, binding="JSONRPC", card_port=None):
             AgentInterface(url=url, protocol_binding=binding, protocol_version="1.0")
         ],
     )
-    handler = DefaultRequestHandler(Executor(), InMemoryTaskStore(), card)
+    handler = Handler(Executor(), InMemoryTaskStore(), card)
     if binding == "JSONRPC":
         routes = create_jsonrpc_routes(handler, "/rpc")
     else:
@@ -102,7 +110,9 @@ async def test_an_agent_that_reads_only_text_can_ask_for_calls(form):
         contexts.add(context.context_id)
         calls = [FREEZE, {"name": "share_cost", "arguments": {"people": 2}}]
         first = len(heard) == 1
-        await queue.enqueue_event(form({"calls": calls}) if first else new_text_message("Frozen."))
+        reply = form({"calls": calls}) if first else new_text_message("Frozen.")
+        reply.context_id = context.context_id
+        await queue.enqueue_event(reply)
 
     async with a2a_server(execute) as url:
         (record,) = await run(url)
@@ -139,6 +149,122 @@ async def test_a_task_that_needs_input_is_continued_and_nothing_is_said_twice():
     words = [text for _, text in spoken(record.events, "agent")]
     assert words[1:] == ["One moment.\nSure?", "You said: Yes."]
     assert tasks == [tasks[0]] * 2
+
+
+def respond(words):
+    return {"name": "respond", "arguments": {"content": words}}
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda action: new_text_part(json.dumps(action)),
+        lambda action: new_text_part(json.dumps([action | {"thought": "Easy."}])),
+        lambda action: new_text_part(f"Next:\n```\n{json.dumps(action)}\n```"),
+        lambda action: new_text_part(f"I will act. <json>{json.dumps(action)}</json>"),
+        new_data_part,
+    ],
+)
+async def test_an_agentbeats_agent_acts_and_speaks(form):
+    heard = []
+
+    async def execute(context, queue):
+        heard.append(context.get_user_input())
+        await queue.enqueue_event(new_task_from_user_message(context.message))
+        updater = TaskUpdater(queue, context.task_id, context.context_id)
+        await updater.add_artifact([form(FREEZE if len(heard) == 1 else respond("Frozen."))])
+        await updater.complete()
+
+    async with a2a_server(execute) as url:
+        (record,) = await run(url)
+    assert outcome(record) == (1, "stop", None)
+    assert [text for _, text in spoken(record.events, "agent")][1:] == ["Frozen."]
+    assert '{"type": "function", "function": {"name": "freeze"' in heard[0]
+    assert heard[1:] == [result.text for _, result in results(record.events)]
+
+
+def dialogue_with(tool):
+    dialogue = Dialogue()
+    return dialogue, dialogue.write({"mode": "default", "prompt": "", "tools": [{"name": tool}]})
+
+
+@pytest.mark.parametrize(
+    ("reply", "words", "calls"),
+    [
+        (json.dumps([respond("Wait."), FREEZE]), "Wait.", ["freeze"]),
+        (f"```json\n{json.dumps(respond('Type ```1```.'))}\n```", "Type ```1```.", []),
+        ('{"name": "respond", "arguments": {"content": "A\nB"}}', "A\nB", []),
+        (json.dumps({"name": "respond", "arguments": '{"content": "Hi."}'}), "Hi.", []),
+        ('{"name": "respond", "arguments": {}}', "", ["respond"]),
+        ('{"name": "freeze"}', "", ["freeze"]),
+        ('{"name": "Ann"}', None, []),
+        ('Your note: ```{"text": "Hi"}```', None, []),
+        ("[]", None, []),
+    ],
+)
+def test_actions_are_told_from_words(reply, words, calls):
+    move = dialogue_with("freeze")[0].read([], [reply])
+    assert move["text"] == (reply if words is None else words)
+    assert [call["name"] for call in move.get("calls", ())] == calls
+
+
+def test_a_domains_own_respond_is_a_tool():
+    dialogue, opening = dialogue_with("respond")
+    assert dialogue.read([respond("Hi.")], [])["calls"] == [respond("Hi.")]
+    assert "content" not in opening
+    assert "content" in dialogue_with("freeze")[1]
+
+
+async def test_the_agent_names_the_context_or_else_gets_ours_with_the_opening(monkeypatch):
+    sent, request = [], Endpoint.request
+
+    async def noting(self, method, body, *rest):
+        if body:
+            sent.append(json.loads(body)["params"]["message"])
+        return await request(self, method, body, *rest)
+
+    async def execute(context, queue):
+        move = json.dumps(await parts.by_calls(turn_of(context)))
+        await queue.enqueue_event(new_text_message(move, context_id=named))
+
+    monkeypatch.setattr(Endpoint, "request", noting)
+    async with a2a_server(execute) as url:
+        named = "theirs"
+        await run(url)
+        named = None
+        await run(url, out="other")
+    ours = json.loads(sent[3]["metadata"]["duetbench"])["episode"]
+    assert [message.get("contextId") for message in sent] == [None, "theirs", None, ours]
+    assert [parts.ASK in str(message["parts"]) for message in sent] == [True, False, True, True]
+
+
+@pytest.mark.parametrize("binding", ["JSONRPC", "HTTP+JSON"])
+@pytest.mark.parametrize("polled", [False, True])
+async def test_a_long_history_is_not_sent_back(binding, polled):
+    async def execute(context, queue):
+        task = new_task_from_user_message(context.message)
+        task.history.extend(new_text_message("a" * 2**18) for _ in range(5))
+        await queue.enqueue_event(task)
+        updater = TaskUpdater(queue, context.task_id, context.context_id)
+        await updater.add_artifact([new_data_part(await parts.by_calls(turn_of(context)))])
+        await asyncio.sleep(0.05)
+        await updater.complete()
+
+    async with a2a_server(execute, binding, at_once=polled) as url:
+        (record,) = await run(url)
+    assert outcome(record) == (1, "stop", None)
+
+
+async def test_usage_is_read_from_the_move_or_else_from_metadata():
+    async def execute(context, queue):
+        first = "prompt" in turn_of(context)
+        reply = new_data_message(FREEZE | {"usage": {"cost": 1}} if first else respond("Frozen."))
+        reply.metadata["usage"] = {"input_tokens": 70, "cost": 0.25}
+        await queue.enqueue_event(reply)
+
+    async with a2a_server(execute) as url:
+        (record,) = await run(url)
+    assert record.usage["agent"] == Usage(2, 2, input_tokens=70, dollars=1.25)
 
 
 async def raises(context, queue):

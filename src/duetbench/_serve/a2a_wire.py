@@ -3,26 +3,26 @@
 import asyncio
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from typing import Any
 
 import httpx2
 from a2a.client import Client, ClientConfig, create_client
 from a2a.helpers import get_data_parts, get_text_parts, new_text_message
-from a2a.types import GetTaskRequest, Part, Role, SendMessageRequest, Task, TaskState
+from a2a.types import GetTaskRequest, Message, Part, Role, SendMessageRequest, Task, TaskState
 from a2a.utils.errors import A2AError
 
 from duetbench._episode.events import Move
 from duetbench._players.loop import PlayerFailed
+from duetbench._serve.a2a_text import Dialogue
 from duetbench._serve.endpoint import Endpoint
-from duetbench._serve.protocol import Json, Unreadable, read_move, read_object
+from duetbench._serve.protocol import Json, read_move
 from duetbench._serve.remote import Ask
 
 _BUSY = TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING
 _ANSWERED = TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED
 _POLL_SECONDS = 0.25
-_HOW_TO_CALL = (
-    'To call tools, reply with this JSON alone: {"calls": [{"name": "...", "arguments": {...}}]}'
-)
+_HISTORY = 1
+"""The least that can be asked for: servers of version 0.3 take 0 to mean all of it."""
 
 
 class A2aWire:
@@ -64,8 +64,10 @@ class _ToEndpoint(httpx2.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         kept = ("content-type", "accept", "a2a-version")
         headers = {name: value for name, value in request.headers.items() if name in kept}
-        body = await request.aread()
-        reply = await self._endpoint.request(request.method, body, headers, request.url.path)
+        body, url = await request.aread(), request.url
+        reply = await self._endpoint.request(
+            request.method, body, headers, url.path, dict(url.params)
+        )
         return httpx2.Response(200, content=reply)
 
 
@@ -74,29 +76,48 @@ class _Context:
 
     def __init__(self, wire: A2aWire) -> None:
         self._wire = wire
-        self._context_id = self._task_id = ""
+        self._dialogue = Dialogue()
+        self._context_id = self._task_id = self._opening = ""
         self._artifacts: dict[tuple[str, str], Sequence[Part]] = {}
 
     async def ask(self, turn: Json) -> Move:
-        self._context_id = self._context_id or turn["episode"]
-        message = new_text_message(
-            _as_text(turn), context_id=self._context_id, task_id=self._task_id, role=Role.ROLE_USER
-        )
-        message.metadata["duetbench"] = json.dumps(turn)  # As text: A2A turns integers into floats.
+        request = SendMessageRequest(message=self._message(turn))
+        request.configuration.history_length = _HISTORY
         client = await self._wire.client()
         try:
-            (reply,) = [r async for r in client.send_message(SendMessageRequest(message=message))]
+            (reply,) = [r async for r in client.send_message(request)]
             if reply.HasField("message"):
                 self._context_id, self._task_id = reply.message.context_id or self._context_id, ""
-                return _move(reply.message.parts)
+                return self._move(reply.message.parts, reply.message)
             task = reply.task
             while task.status.state in _BUSY:
                 await asyncio.sleep(_POLL_SECONDS)
-                task = await client.get_task(GetTaskRequest(id=task.id))
+                task = await client.get_task(GetTaskRequest(id=task.id, history_length=_HISTORY))
         except A2AError as error:
             detail = f"The agent answered with an A2A error ({type(error).__name__})."
             raise PlayerFailed("crash", detail) from None
-        return _move(list(self._new_parts(task)))
+        return self._move(list(self._new_parts(task)), task.status.message)
+
+    def _message(self, turn: Json) -> Message:
+        """The agent names the context. If it does not, ours is new to it, and needs the opening."""
+        text = self._dialogue.write(turn)
+        if not self._opening:
+            self._opening = text
+        elif not self._context_id:
+            self._context_id, text = turn["episode"], f"{self._opening}\n\n{text}"
+        message = new_text_message(
+            text, context_id=self._context_id, task_id=self._task_id, role=Role.ROLE_USER
+        )
+        message.metadata["duetbench"] = json.dumps(turn)  # As text: A2A turns integers into floats.
+        return message
+
+    def _move(self, parts: Sequence[Part], message: Message) -> Move:
+        fields = self._dialogue.read(_whole(get_data_parts(parts)), get_text_parts(parts))
+        if fields.get("usage") is None and "usage" in message.metadata:
+            (fields["usage"],) = _whole(
+                get_data_parts([Part(data=message.metadata.fields["usage"])])
+            )
+        return read_move(fields)
 
     def _new_parts(self, task: Task) -> Iterator[Part]:
         state = task.status.state
@@ -112,34 +133,8 @@ class _Context:
         yield from task.status.message.parts
 
 
-def _as_text(turn: Json) -> str:
-    """All that an agent needs if it reads no metadata."""
-    paragraphs = []
-    if "prompt" in turn:
-        tools = json.dumps(turn["tools"], ensure_ascii=False)
-        paragraphs = [turn["prompt"], f"Your tools: {tools}", _HOW_TO_CALL]
-    if "results" in turn:
-        paragraphs.append(json.dumps({"results": turn["results"]}, ensure_ascii=False))
-    if "text" in turn:
-        paragraphs.append(f"The customer says: {turn['text']}" if paragraphs else turn["text"])
-    return "\n\n".join(paragraphs)
-
-
-def _move(parts: Sequence[Part]) -> Move:
-    """A part that holds a move of the HTTP protocol is that move. Other text is words."""
-    texts = list(dict.fromkeys(get_text_parts(parts)))
-    data = [json.dumps(_whole(value)) for value in get_data_parts(parts)]
-    for text in (*data, *texts):
-        fields: Json = {}
-        with suppress(Unreadable):
-            fields = read_object(text.strip().removeprefix("```json").strip("`"))
-        if "calls" in fields or "text" in fields:
-            return read_move(fields)
-    return Move("\n".join(texts))
-
-
-def _whole(value: object) -> object:
-    """A data part carries 2 as 2.0."""
+def _whole(value: Any) -> Any:
+    """A2A carries 2 as 2.0."""
     if isinstance(value, dict):
         return {key: _whole(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -82,6 +82,7 @@ class Endpoint:
         body: bytes = b"",
         headers: Mapping[str, str] | None = None,
         path: str | None = None,
+        query: Mapping[str, str] | None = None,
     ) -> bytes:
         """The body of a good reply. Anything else is the agent's failure.
 
@@ -95,6 +96,7 @@ class Endpoint:
             async with aiohttp.request(
                 method,
                 url,
+                params=query,
                 data=body or None,
                 headers={**(headers or {}), **self.headers},
                 allow_redirects=False,

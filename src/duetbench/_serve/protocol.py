@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from duetbench._episode.events import Message, Move, Result
 from duetbench._episode.view import View
 from duetbench._errors import explain
+from duetbench._serve.reported_usage import ReportedUsage
 from duetbench._world.tools import Call
 
 Json = dict[str, Any]
@@ -42,6 +43,7 @@ class _Move(BaseModel):
 
     text: str | None = None
     calls: list[_Call] | None = Field(None, max_length=MAX_CALLS)
+    usage: ReportedUsage | None = None
 
 
 def read_object(body: bytes | str) -> Json:
@@ -73,7 +75,7 @@ def read_move(fields: Json) -> Move:
         Call(call.name, {} if call.arguments is None else call.arguments, call.id or "")
         for call in move.calls or ()
     ]
-    return Move(move.text or "", calls)
+    return Move(move.text or "", calls, usage=move.usage.usage if move.usage else None)
 
 
 def heading(episode_id: str) -> Json:

@@ -113,7 +113,7 @@ class Relay:
         """An agent may repeat its address or a key, and neither may reach the log."""
         hide = self._hidden
         calls = [Call(hide(c.name), hide(_as_text(c.arguments)), hide(c.id)) for c in move.calls]
-        return storable(Move(hide(move.text), calls))
+        return storable(Move(hide(move.text), calls, usage=move.usage))
 
     def _hidden(self, text: str) -> str:
         for secret in self._secrets:
