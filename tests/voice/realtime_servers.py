@@ -252,6 +252,10 @@ def content(**fields):
     return {"serverContent": fields}
 
 
+def leaves(value):
+    return sum(map(leaves, value.values())) if isinstance(value, dict) else 1
+
+
 class Gemini(Server):
     SPEC, BASE, KEY_HEADER = "gemini-live/gemini-3.8-live", "", "x-goog-api-key"
     USAGE = {
@@ -267,12 +271,17 @@ class Gemini(Server):
 
     @staticmethod
     def check(event, sender):
-        from google.genai import types
+        from google.genai import _live_converters, types
 
+        if sender == "server":
+            # The SDK's types have its own names. Its converter knows the wire's, and drops others.
+            read = _live_converters._LiveServerMessage_from_mldev(event)
+            assert leaves(read) == leaves(event), f"The SDK would not read all of {event}."
+            event = read
         model = types.LiveClientMessage if sender == "client" else types.LiveServerMessage
         with warnings.catch_warnings():
             warnings.simplefilter("error", UserWarning)  # All that an unknown enum value gets.
-            model.model_validate_json(json.dumps(event), by_name=False, extra="forbid")
+            model.model_validate_json(json.dumps(event), by_name=sender == "server", extra="forbid")
         assert sender == "server" or len(event) == 1
 
     @staticmethod

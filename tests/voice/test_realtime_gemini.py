@@ -69,6 +69,32 @@ async def test_the_set_up_has_the_prompt_the_tools_and_the_greeting(server):
     assert retold(server) == ([("model", line.view.events[0].text)], False)
 
 
+@pytest.mark.parametrize(
+    ("model", "level", "behaviour"),
+    [
+        ("gemini-3.8-live", None, "BLOCKING"),
+        ("models/gemini-4-live-preview", None, "BLOCKING"),
+        ("gemini-4-live", "minimal", "BLOCKING"),
+        ("gemini-4-live", "HIGH", None),
+        ("gemini-3.8-live-extended-thinking", "LOW", None),
+        ("gemini-3.1-flash-live-preview", None, None),
+    ],
+)
+async def test_calls_are_declared_blocking_where_needed_and_taken(server, model, level, behaviour):
+    server.SPEC = f"gemini-live/{model}"
+    session = {"generationConfig": {"thinkingConfig": {"thinkingLevel": level}}} if level else {}
+    async with Line(server, session=session):
+        [setup] = server.sent("setup")
+    assert {tool.get("behavior") for tool in setup["tools"][0]["functionDeclarations"]} == {
+        behaviour
+    }
+
+
+def test_the_stand_in_refuses_a_name_that_only_the_sdk_uses():
+    with pytest.raises(AssertionError, match="would not read"):
+        Gemini.check({"voiceActivity": {"voiceActivityType": "ACTIVITY_START"}}, "server")
+
+
 async def test_audio_keeps_its_pitch_and_length_in_both_directions(server):
     data = to_pcm(tone(440, 1000, 24_000))
     async with Line(server) as line:
@@ -100,7 +126,7 @@ async def test_speech_cuts_a_reply_that_the_server_takes_to_be_over(server):
     async with Line(server) as line:
         await server.say(*server.reply(counting(10), 4000))
         await line.run(800)
-        await server.say({"voiceActivity": {"voiceActivityType": "ACTIVITY_START"}})
+        await server.say({"voiceActivity": {"type": "ACTIVITY_START"}})
         await line.run(800)
     assert (line.played_ms, line.words) == (800, counting(2))
 

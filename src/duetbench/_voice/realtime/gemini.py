@@ -36,6 +36,7 @@ class GeminiSession(Session):
         self, view: View, model: str, settings: Mapping[str, Any], prices: AudioPrices | None
     ) -> None:
         super().__init__(view, model, settings, prices)
+        self._behaviour = _behaviour(model, settings)
         self._upsample = Resampler(RATE, _INPUT_RATE)
         self._downsample = Resampler(_OUTPUT_RATE, RATE)
         self._odd_byte = b""
@@ -88,7 +89,7 @@ class GeminiSession(Session):
             raise failure_in_success(event)
         if "setupComplete" in event and not self.ready:
             self._set_up()
-        if at(event, "voiceActivity.voiceActivityType") == "ACTIVITY_START":
+        if at(event, "voiceActivity.type") == "ACTIVITY_START":
             self._caller_starts()
         content = event.get("serverContent") or {}
         self._content(content)
@@ -127,7 +128,8 @@ class GeminiSession(Session):
             "sessionResumption": {"handle": self._handle} if self._resuming else {},
         }
         if self._view.tools:
-            setup["tools"] = [{"functionDeclarations": list(map(_declared, self._view.tools))}]
+            declared = [_declared(tool) | self._behaviour for tool in self._view.tools]
+            setup["tools"] = [{"functionDeclarations": declared}]
         return {"setup": setup}
 
     def _respond(self, results: list[Result]) -> None:
@@ -283,6 +285,19 @@ class GeminiSession(Session):
             self._prices,
         )
         self._counted, self._usage_due_ms = self._turn_at is not None, None
+
+
+def _behaviour(model: str, settings: Mapping[str, Any]) -> Json:
+    """What makes a model wait for its calls' results, if it would not by itself and can be told."""
+    from pydantic_ai.profiles.google import google_realtime_model_profile
+
+    profile: Json = dict(google_realtime_model_profile(model))
+    level = at(settings, "generationConfig.thinkingConfig.thinkingLevel")
+    # At a level beyond its profile a model reasons in the background, and refuses to block.
+    profiled = not level or str(level).upper() in profile.get("google_thinking_levels", ())
+    can_block = profiled and profile.get("async_tool_call_mode") != "always"
+    needed = profile.get("google_async_tool_calls_by_default")
+    return {"behavior": "BLOCKING"} if needed and can_block else {}
 
 
 def _declared(tool: ToolSpec) -> Json:
