@@ -1,15 +1,20 @@
 """Downloads from a mirror on this machine, which serves the official data without its source."""
 
+import os
+import shutil
+import ssl
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from urllib.parse import unquote, urlsplit
 
 import pytest
 
 from duetbench import InputError
 from duetbench._domains.retail.official import official_suite
-from duetbench._interop import release
+from duetbench._interop import git_wire, release
 from duetbench._interop.checkout import MissingData
 from duetbench._interop.fetch import fetch
 from tests.support.outside import shared
@@ -17,10 +22,32 @@ from tests.support.outside import shared
 DB = "data/tau2/domains/retail/db.json"
 
 
+def git(folder, *arguments, given=None):
+    env = {"PATH": os.environ["PATH"], "GIT_PROTOCOL": "version=2"}
+    settings = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    command = ["git", "-C", folder, *settings, *arguments]
+    return subprocess.run(command, input=given, env=env, capture_output=True, check=False).stdout
+
+
 class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        """Git itself answers."""
+        self.server.asked.append(self.path)
+        assert self.headers["Git-Protocol"] == "version=2"
+        request = self.rfile.read(int(self.headers["Content-Length"]))
+        answer = git(self.server.repository, "upload-pack", "--stateless-rpc", ".", given=request)
+        status, answer = self.server.tamper(answer)
+        self.server.sent += len(answer)
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(answer)
+
     def do_GET(self):
         path = unquote(urlsplit(self.path).path).removeprefix("/")
         self.server.asked.append(self.path)
+        if next(self.server.allowance, None) is None:
+            self.send_error(429)
+            return
         faults = self.server.faults.get(path)
         fault = faults.pop(0) if faults else None
         content = (self.server.folder / path).read_bytes()
@@ -37,6 +64,7 @@ class Handler(BaseHTTPRequestHandler):
 
 class Mirror(ThreadingHTTPServer):
     request_queue_size = 64
+    allowance = count()
 
     def handle_error(self, request, address):
         """Clients hang up early here on purpose."""
@@ -59,6 +87,33 @@ def mirror(monkeypatch):
         server.shutdown()
 
 
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The data and a large file that nobody wants, packed so that some files are deltas."""
+    folder = tmp_path_factory.mktemp("repository")
+    shutil.copytree(shared("official"), folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for path in (folder, *folder.rglob("*/")):
+        path.chmod(0o755)
+    (folder / "data" / "noise.wav").write_bytes(os.urandom(5_000_000))
+    git(folder, "init")
+    git(folder, "config", "uploadpack.allowFilter", "true")
+    git(folder, "add", ".")
+    git(folder, "commit", "-m", "Release")
+    git(folder, "repack", "-ad")
+    return folder
+
+
+@pytest.fixture
+def github(mirror, repository, monkeypatch):
+    """The mirror, in place of both default addresses."""
+    mirror.repository, mirror.sent, mirror.tamper = repository, 0, lambda answer: (200, answer)
+    monkeypatch.setattr(release, "COMMIT", git(repository, "rev-parse", "HEAD").decode().strip())
+    monkeypatch.setattr("duetbench._interop.fetch._REPOSITORY", f"{mirror.url}/tau2.git")
+    monkeypatch.setattr("duetbench._interop.fetch._FILES", mirror.url)
+    monkeypatch.delenv("DUETBENCH_DATA_URL")
+    return mirror
+
+
 @pytest.fixture
 def closed_url():
     with Mirror(("127.0.0.1", 0), Handler) as server:
@@ -67,6 +122,92 @@ def closed_url():
 
 def files_in(folder):
     return {f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file()}
+
+
+def test_two_requests_bring_the_wanted_files_and_no_others(github):
+    seen = []
+    folder = fetch(lambda done, total: seen.append(done / total))
+    assert github.asked == ["/tau2.git/git-upload-pack"] * 2
+    assert github.sent < 4_000_000
+    assert files_in(folder) == {path for entry in release.files() for path in entry.paths}
+    assert (seen[-1], official_suite(None).release) == (1, "1.0.1")
+
+
+@pytest.mark.parametrize(
+    "tamper",
+    [
+        lambda answer: (403, b""),
+        lambda answer: (200, b"<html>Sign in</html>"),
+        lambda answer: (200, answer[: len(answer) // 2]),
+        lambda answer: (200, answer[:5000] + bytes(100) + answer[5100:]),
+    ],
+)
+def test_when_git_fails_files_come_one_by_one_unless_it_was_named(github, tamper, monkeypatch):
+    github.tamper = tamper
+    fetch(domain="retail")
+    assert f"/{DB}" in github.asked
+    assert official_suite(None).release == "1.0.1"
+
+    monkeypatch.setenv("DUETBENCH_DATA_URL", f"{github.url}/mine.git/")
+    with pytest.raises(InputError, match=r"status 403|did not send commit"):
+        fetch(domain="airline")
+    assert github.asked[-1] == "/mine.git/git-upload-pack"
+
+
+def test_a_pack_may_not_unfold_without_limit(github, monkeypatch):
+    monkeypatch.setattr(git_wire, "MAX_BYTES", 2_000_000)
+    monkeypatch.setenv("DUETBENCH_DATA_URL", f"{github.url}/mine.git")
+    with pytest.raises(InputError, match="did not send commit"):
+        fetch(domain="retail")
+    assert github.sent < 2_000_000
+
+
+def test_a_rate_limit_stops_with_advice_and_no_file_is_asked_for_twice(mirror):
+    paths = {path for entry in release.files() for path in entry.paths}
+    mirror.allowance = iter(range(200))
+    with pytest.raises(InputError, match=r"Wait half an hour.*git clone"):
+        fetch()
+    assert len(mirror.asked) <= 206
+    assert len(files_in(release.cached_release())) == 200
+
+    mirror.allowance = iter(range(len(paths) - 200))
+    assert files_in(fetch()) == paths
+
+
+def test_a_damaged_part_of_a_run_of_files_is_not_kept_for_ever(mirror):
+    first, second, *_ = next(entry.paths for entry in release.files() if len(entry.paths) > 2)
+    mirror.faults |= {first: ["edited"], second: [404]}
+    with pytest.raises(InputError, match="404"):
+        fetch()
+    assert first not in files_in(release.cached_release())
+    with pytest.raises(InputError, match="SHA-256 differs"):
+        fetch()
+    assert (fetch() / first).read_bytes() == (mirror.folder / first).read_bytes()
+
+
+def test_an_untrusted_certificate_stops_at_once_and_a_trusted_one_works(
+    mirror, tmp_path, monkeypatch
+):
+    pem, greetings = tmp_path / "certificate.pem", []
+    subject = "-subj /CN=localhost -addext subjectAltName=DNS:localhost"
+    command = f"openssl req -x509 -newkey rsa:2048 -nodes {subject} -keyout key.pem -out {pem.name}"
+    subprocess.run(command.split(), cwd=tmp_path, capture_output=True, check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem, tmp_path / "key.pem")
+    context.sni_callback = lambda *_: greetings.append(1)
+    with Mirror(("127.0.0.1", 0), Handler) as secure:
+        secure.folder, secure.asked, secure.faults = mirror.folder, [], {}
+        secure.socket = context.wrap_socket(secure.socket, server_side=True)
+        threading.Thread(target=secure.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"https://localhost:{secure.server_port}"
+        monkeypatch.setenv("DUETBENCH_DATA_URL", f"{url}/tau2.git")
+        with pytest.raises(InputError, match=r"certificate of localhost is not trusted \(self"):
+            fetch(domain="retail")
+        assert len(greetings) == 1
+        monkeypatch.setenv("SSL_CERT_FILE", str(pem))
+        monkeypatch.setenv("DUETBENCH_DATA_URL", url)
+        assert DB in files_in(fetch(domain="retail"))
+        secure.shutdown()
 
 
 def test_everything_arrives_with_progress_and_is_then_found(mirror):

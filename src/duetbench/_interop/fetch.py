@@ -1,23 +1,28 @@
 """Downloading the pinned release into the user's cache.
 
-Files come one by one. GitHub's archive of the commit would also bring dozens of large results and
-audio files, and could not be resumed.
+Git's protocol brings just the wanted files in two requests. GitHub limits anonymous requests, so
+one for each file is a last resort, and its archive has some 790 MB of data before the source.
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+import ssl
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import aiohttp
+import truststore
 
 from duetbench._atomic import replacing
 from duetbench._environment import environment
 from duetbench._errors import InputError
-from duetbench._interop import release
+from duetbench._interop import git_wire, release
 from duetbench._interop.release import ReleaseFile
 
-GITHUB = f"https://raw.githubusercontent.com/sierra-research/tau2-bench/{release.COMMIT}"
+_REPOSITORY = "https://github.com/sierra-research/tau2-bench.git"
+_FILES = f"https://raw.githubusercontent.com/sierra-research/tau2-bench/{release.COMMIT}"
 
 _AT_ONCE = 6
 _WAITS = (0.5, 2.0, 8.0)
@@ -26,6 +31,18 @@ _ADVICE = (
     "What has arrived is kept, so run `duet data fetch` again to go on. You can also set "
     f"DUETBENCH_DATA_URL to a mirror, or pass a tau2-bench v{release.VERSION} checkout as --data."
 )
+_WAIT_OR_CLONE = (
+    "Wait half an hour and run `duet data fetch` again: what has arrived is kept. Or run "
+    f"`git clone --depth 1 --branch v{release.VERSION} {_REPOSITORY}` and pass that as --data."
+)
+_TRUST = (
+    "If a proxy or mirror of yours signs with its own authority, add that to the system's "
+    "certificates. A bare container may need the package ca-certificates."
+)
+
+
+class _Unavailable(InputError):
+    """A source has failed in a way that another may not."""
 
 
 def fetch(
@@ -38,13 +55,14 @@ def fetch(
     `progress` is told the bytes done and the total. A file gets its name only once it has been
     checked, so a download can be interrupted, and two can run at once.
     """
-    base = (environment().get("DUETBENCH_DATA_URL") or GITHUB).rstrip("/")
+    mirror = environment().get("DUETBENCH_DATA_URL")
+    *preferred, last = [mirror.rstrip("/")] if mirror else [_REPOSITORY, _FILES]
     root, wanted = release.cached_release(), release.files(domain)
-    download = _Download(base, root, sum(item.size for item in wanted), progress)
-    missing = [item for item in wanted if not _intact(item, root)]
-    download.advance(download.total - sum(item.size for item in missing))
-    if missing:
-        asyncio.run(download.run(missing))
+    for base in preferred:
+        with suppress(_Unavailable):
+            _Download(base, root, wanted, progress).run()
+            return root
+    _Download(last, root, wanted, progress).run()
     return root
 
 
@@ -67,72 +85,146 @@ def _host(base: str) -> str:
 
 
 class _Download:
-    def __init__(
-        self, base: str, root: Path, total: int, progress: Callable[[int, int], None] | None
-    ) -> None:
-        self._base, self._host, self._root = base, _host(base), root
-        self._done, self.total, self._progress = 0, total, progress
+    """From one source: a git repository if its address ends in .git, or else its files."""
 
-    def advance(self, count: int) -> None:
+    def __init__(
+        self,
+        base: str,
+        root: Path,
+        wanted: Sequence[ReleaseFile],
+        progress: Callable[[int, int], None] | None,
+    ) -> None:
+        self._base, self._host, self._root, self._progress = base, _host(base), root, progress
+        self._missing = [item for item in wanted if not _intact(item, root)]
+        self._total = sum(item.size for item in wanted)
+        self._done = self._total - sum(item.size for item in self._missing)
+        self._failure: InputError | None = None
+
+    def run(self) -> None:
+        self._advance(0)
+        if self._missing:
+            asyncio.run(self._run())
+
+    def _advance(self, count: int) -> None:
         self._done += count
         if self._progress:
-            self._progress(min(self._done, self.total), self.total)
+            self._progress(min(self._done, self._total), self._total)
 
-    async def run(self, wanted: Sequence[ReleaseFile]) -> None:
-        timeout = aiohttp.ClientTimeout(sock_connect=30, sock_read=60)
-        queue = iter(wanted)
+    async def _run(self) -> None:
+        async with aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(ssl=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)),
+            timeout=aiohttp.ClientTimeout(sock_connect=30, sock_read=60),
+            trust_env=True,
+        ) as session:
+            await (self._by_git if self._base.endswith(".git") else self._by_file)(session)
+
+    async def _by_git(self, session: aiohttp.ClientSession) -> None:
+        post = partial(self._request, session, git_wire.SERVICE, git_wire.MAX_BYTES)
+        paths = [path for item in self._missing for path in item.paths]
+        try:
+            files = await git_wire.read_files(post, release.COMMIT, paths)
+        except git_wire.BadAnswer:
+            raise _Unavailable(
+                f"{self._host} did not send commit {release.COMMIT[:7]}. A git mirror must have "
+                f"it, and allow partial clones. {_ADVICE}"
+            ) from None
+        for item in self._missing:
+            self._keep(item, [files[path] for path in item.paths])
+            self._advance(item.size)
+
+    async def _by_file(self, session: aiohttp.ClientSession) -> None:
+        queue = iter(self._missing)
 
         async def work() -> None:
-            for item in queue:
-                contents = [await self._get(session, path, item.size) for path in item.paths]
-                self._keep(item, contents)
-
-        async with aiohttp.ClientSession(timeout=timeout, trust_env=True) as session:
-            workers = [asyncio.create_task(work()) for _ in range(_AT_ONCE)]
             try:
-                await asyncio.gather(*workers)
-            finally:
-                for worker in workers:
-                    worker.cancel()
-                await asyncio.wait(workers)
+                for item in queue:
+                    await self._get(session, item)
+            except InputError as error:  # The others finish the file that they are on.
+                self._failure = self._failure or error
 
-    async def _get(self, session: aiohttp.ClientSession, path: str, limit: int) -> bytes:
+        await asyncio.gather(*(work() for _ in range(_AT_ONCE)))
+        if self._failure:
+            raise self._failure
+
+    async def _get(self, session: aiohttp.ClientSession, item: ReleaseFile) -> None:
+        """Numbered files share a digest, so part of a run of them waits under other names."""
+        contents: list[bytes] = []
+        try:
+            for path in item.paths:
+                if self._failure:
+                    raise self._failure
+                try:
+                    contents.append(self._unchecked(path).read_bytes())
+                except OSError:
+                    contents.append(await self._request(session, path, item.size))
+                self._advance(len(contents[-1]))
+        except BaseException:
+            with self._writing():
+                for path, content in zip(item.paths, contents, strict=False):
+                    with replacing(self._unchecked(path)) as file:
+                        file.write(content)
+            raise
+        self._keep(item, contents)
+
+    async def _request(
+        self, session: aiohttp.ClientSession, path: str, limit: int, body: bytes | None = None
+    ) -> bytes:
+        method, headers = ("POST", git_wire.HEADERS) if body else ("GET", None)
+        url, what = f"{self._base}/{quote(path)}", "the data" if body else path
         for wait in (*_WAITS, None):
-            content, asked = bytearray(), ""
+            content, asked = bytearray(), None
             try:
-                async with session.get(f"{self._base}/{quote(path)}") as response:
+                async with session.request(method, url, data=body, headers=headers) as response:
                     if response.status == 200:
                         async for chunk in response.content.iter_any():
                             content += chunk
-                            self.advance(len(chunk))
                             if len(content) > limit:  # It will fail its check, however it goes on.
                                 break
                         return bytes(content)
                     problem = f"it answered with status {response.status}"
-                    asked = response.headers.get("Retry-After", "")
+                    after = response.headers.get("Retry-After", "")
+                    asked = (
+                        int(after) if after.isdecimal() and int(after) <= _LONGEST_WAIT else None
+                    )
+                    if response.status == 429 and (asked is None or wait is None):
+                        raise InputError(f"{self._host} is limiting requests. {_WAIT_OR_CLONE}")
                     if response.status < 500 and response.status not in (408, 429):
                         break
+            except aiohttp.ClientConnectorCertificateError as error:
+                reason = getattr(error.certificate_error, "verify_message", "unverified")
+                raise InputError(
+                    f"The certificate of {error.host} is not trusted ({reason}). {_TRUST}"
+                ) from None
             except aiohttp.ClientConnectorError as error:
                 problem = f"no connection to {error.host} ({error.os_error})"
             except aiohttp.ClientHttpProxyError as error:
                 problem = f"the proxy answered with status {error.status}"
             except (aiohttp.ClientError, TimeoutError):
                 problem = "the connection broke or stalled"
-            self.advance(-len(content))
             if wait is not None:
-                await asyncio.sleep(min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else wait)
-        raise InputError(f"Cannot download {path} from {self._host}: {problem}. {_ADVICE}")
+                await asyncio.sleep(wait if asked is None else asked)
+        raise _Unavailable(f"Cannot download {what} from {self._host}: {problem}. {_ADVICE}")
 
     def _keep(self, item: ReleaseFile, contents: Sequence[bytes]) -> None:
-        if not item.matches(contents):
-            raise InputError(
-                f"What {self._host} sent as {item.name} is not the file of tau2-bench "
-                f"v{release.VERSION}: its SHA-256 differs. {_ADVICE}"
-            )
-        try:
+        with self._writing():
+            for path in item.paths:
+                self._unchecked(path).unlink(missing_ok=True)
+            if not item.matches(contents):
+                raise _Unavailable(
+                    f"What {self._host} sent as {item.name} is not the file of tau2-bench "
+                    f"v{release.VERSION}: its SHA-256 differs. {_ADVICE}"
+                )
             for path, content in zip(item.paths, contents, strict=True):
                 with replacing(self._root / path) as file:
                     file.write(content)
+
+    def _unchecked(self, path: str) -> Path:
+        return self._root / f"{path}.unchecked"
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             raise InputError(
                 f"Cannot write to {self._root}: {error.strerror}. "
