@@ -27,7 +27,7 @@ class _Shared:
     concurrency
         Episodes at a time.
     request_timeout
-        Seconds to wait for one reply from a model or a remote agent.
+        Seconds for which a model or a remote agent may be silent.
     """
 
     data: str | Path | None = None

@@ -145,7 +145,11 @@ def _voice_agent(spec: str, options: RunOptions) -> Role:
     from duetbench._voice.realtime import connect as connect_voice
 
     args = arguments("agent", options) or {}
-    dial, description = connect_voice(spec, options.agent_url, args, environment())
+    dial, description, priced = connect_voice(spec, options.agent_url, args, environment())
+    if options.budget is not None and not priced:
+        _warn(
+            "--budget cannot count the agent, whose price is unknown. Give prices in --agent-args."
+        )
     return Role(_always(Native(dial)), {"kind": "realtime", "name": spec, **description})
 
 

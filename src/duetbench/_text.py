@@ -2,6 +2,9 @@
 
 import re
 
+MALFORMED_CALL = "malformed_call"
+"""Stands in for the name of a tool call that was too broken to have one."""
+
 _TAG = "(?:think|thinking|thought)"
 _THINKING = re.compile(rf"<({_TAG})>.*?(?:</\1>|\Z)", re.DOTALL)
 _FIRST_TAG = re.compile(rf"<(/?){_TAG}>")

@@ -18,9 +18,11 @@ class Usage:
     dollars: float = 0.0
     """The cost of the replies that could be priced."""
     unpriced: int = 0
-    """Replies whose model has no known price, or that came without token counts."""
+    """Requests whose cost is unknown: no price, no token counts, or cut off before the reply."""
     seconds: float = 0.0
     """Time spent waiting for answers."""
+    presumed_dollars: float = 0.0
+    """An estimate for the requests without token counts. Only the budget uses it."""
 
     @property
     def cost(self) -> float | None:
@@ -37,4 +39,5 @@ class Usage:
             self.dollars + other.dollars,
             self.unpriced + other.unpriced,
             self.seconds + other.seconds,
+            self.presumed_dollars + other.presumed_dollars,
         )

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from duetbench._models import connect
+from tests.models.hosts import HOSTS
 from tests.support.chat_server import ChatServer
 
 
@@ -77,3 +78,15 @@ async def open_model(warnings, waits):
     yield open_one
     for model in opened:
         await model.close()
+
+
+@pytest.fixture
+def at(serve, open_model):
+    def start(name, *answers, args=None, spec=None, **settings):
+        host, server = HOSTS[name], serve(*answers)
+        env = host.env | {host.url_variable: server.origin}
+        return open_model(
+            spec or host.spec, env=env, args=host.args | (args or {}), **settings
+        ), server
+
+    return start

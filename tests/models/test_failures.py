@@ -100,7 +100,7 @@ async def test_what_cannot_pass_is_not_retried(answer, expected, serve, open_mod
 
 async def test_a_hung_request_is_cut_off_and_repeated(serve, open_model):
     model = open_model(url=serve(HANG).url, request_timeout=0.05, args={"retries": 1})
-    with pytest.raises(Outage, match=r"2 attempts \(no answer within 0.05 seconds"):
+    with pytest.raises(Outage, match=r"2 attempts \(silent for 0.05 seconds.*--request-timeout"):
         await model.complete(ASK)
 
 
@@ -153,10 +153,10 @@ async def test_drop_params_lets_the_users_parameters_give_way(serve, open_model)
 
 
 async def test_one_conversation_cannot_discredit_a_working_parameter(serve, open_model):
-    server = serve(OK, error(400, "Invalid signature in thinking block"))
+    server = serve(OK, error(400, "Invalid signature in thinking block"), OK)
     model = open_model(url=server.url, args={"thinking": {"type": "enabled"}})
     await model.complete(ASK)
-    with pytest.raises(Outage):
+    with pytest.raises(Refused):
         await model.complete(ASK)
 
 
@@ -179,7 +179,7 @@ async def test_a_good_preflight_is_silent_and_counted(serve, open_model, warning
     server = serve({"tool_calls": [tool_call("ping")]})
     model = open_model(url=server.url, args=FREE)
     await model.check(tools=True)
-    assert server.requests[0].body["tool_choice"] == "required"
+    assert server.requests[0].body["tool_choice"] == "auto"
     assert (model.spent.requests, model.spent.input_tokens) == (1, 100)
     assert not warnings
 
@@ -194,8 +194,6 @@ async def test_the_preflight_raises_for_a_refused_key(status, serve, open_model)
     ("answer", "said"),
     [
         (error(503, "Loading."), "Loading."),
-        (error(404), "not found"),
-        (error(400, "Unsupported: temperature"), "left out"),
         ({"content": '<tool_call>{"name": "ping"}</tool_call>'}, "tool parser"),
     ],
 )

@@ -140,3 +140,12 @@ def test_a_judge_decides_a_refusal_in_place_of_the_text_check(holds):
     with ChatServer(respond) as server:
         _, record = run(server, gym.suite(gym.task(expect={})))
     assert (record.grade.strict, record.grade.checks["refusal_judged"]) == (holds, holds)
+
+
+def test_our_judge_gets_its_outcomes_as_json_and_no_stop_token():
+    players = script(agent=["No."], customer=["Freeze M1.", "Bye. ###STOP###"], judge=[BOTH])
+    with ChatServer(players) as server:
+        duetbench.run(SUITE, **models(server, "agent", "customer", "judge"))
+    question = server.requests[-1].body["messages"][1]["content"]
+    assert json.loads(question.rpartition("\n")[2]) == STATEMENTS
+    assert "user: Bye. [leaves the chat]" in question

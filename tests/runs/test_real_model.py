@@ -52,3 +52,21 @@ def test_a_real_model_calls_a_tool_and_the_episode_is_graded():
     assert [change.after for change in result.changes] == ["cancelled"]
     assert (summary.graded, record.grade.checks["state"]) == (1, True)
     assert summary.usage["agent"].output_tokens > 0
+
+
+def test_episodes_that_fill_a_shared_cache_together_are_not_blamed_for_it():
+    rules = " ".join(f"Rule {n}: be kind to customer number {n}." for n in range(12))
+    wordy = Domain("wordy", db=ShopDb, policy=rules, data={"orders": []})
+    task = Task(id="talk", customer={"wants": "Say hello."}, expect={"says": ["hello"]})
+    with llama_server(context=512, slots=4) as url:
+        summary = duetbench.run(
+            Suite.of(wordy, [task]),
+            agent="smol",
+            agent_url=url,
+            agent_args={"max_tokens": 8, "cache_prompt": False},
+            trials=6,
+            max_steps=2,
+            out="run",
+        )
+    assert {record.end.reason for record in records("run")} == {"max_steps"}
+    assert summary.usage["agent"].requests > summary.usage["agent"].replies == 6

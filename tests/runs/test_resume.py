@@ -273,7 +273,7 @@ def test_the_budget_counts_what_a_python_player_reports():
         return Move("No.", usage=Usage(requests=1, replies=1, dollars=1))
 
     graded = [run(costly, concurrency=1, budget=dollars).graded for dollars in (2, 5, 9)]
-    assert graded == [2, 5, 6]
+    assert graded == [1, 4, 6]  # The move that spends the last dollar is the last one.
 
 
 def test_a_slow_customer_does_not_make_a_time_out_the_agents_failure():

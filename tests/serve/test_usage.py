@@ -64,6 +64,18 @@ async def test_the_budget_sees_a_loop_over_mcp_that_reports_at_its_end():
     assert summary.usage["agent"] == Usage(4, 4, dollars=3)
 
 
+async def test_usage_counts_when_a_call_over_mcp_has_ended_the_episode():
+    async def agent(turn, request):
+        async with Client(turn["mcp_url"]) as tools:
+            for _ in range(4):
+                await tools.call_tool(**FREEZE)
+        return {"text": "I give up.", "usage": {"cost": 1.5}}
+
+    async with parts.vendor(agent) as url:
+        (record,) = await parts.run(url, max_steps=4)
+    assert (record.end.reason, record.usage["agent"].cost) == ("max_steps", 1.5)
+
+
 async def test_a_server_stops_at_the_budget():
     async with parts.serving(trials=2, budget=1) as server:
         episode = await parts.start(server)

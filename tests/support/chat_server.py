@@ -9,6 +9,8 @@ from typing import Any
 
 from aiohttp import web
 
+from tests.support.streams import as_stream
+
 HANG = object()
 """Accept the request and never answer."""
 RESET = object()
@@ -22,6 +24,8 @@ class Raw:
     status: int
     json_body: Any
     headers: dict | None = None
+    seconds: float = 0
+    """Over how long a streamed answer is spread."""
 
 
 @dataclass
@@ -51,6 +55,16 @@ def tool_call(name, arguments=None, id="call_1"):
     """One entry of a message's `tool_calls`. Arguments given as text are sent unchanged."""
     text = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
     return {"id": id, "type": "function", "function": {"name": name, "arguments": text}}
+
+
+async def _stream(request, content_type, body, seconds):
+    response = web.StreamResponse(headers={"Content-Type": content_type})
+    await response.prepare(request)
+    size = len(body) // 20 + 1
+    for start in range(0, len(body), size):
+        await response.write(body[start : start + size])
+        await asyncio.sleep(seconds / 20)
+    return response
 
 
 class ChatServer:
@@ -114,6 +128,9 @@ class ChatServer:
         if not isinstance(answer, Raw):
             answer = Raw(200, completion(answer, body.get("model", "test")))
         payload = answer.json_body
+        asked = "stream" in request.path.rpartition("/")[2] or (is_json and body.get("stream"))
+        if asked and answer.status == 200 and isinstance(payload, dict) and "error" not in payload:
+            return await _stream(request, *as_stream(request.path, payload), answer.seconds)
         return web.Response(
             status=answer.status,
             body=payload if isinstance(payload, bytes) else json.dumps(payload).encode(),

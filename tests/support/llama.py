@@ -15,8 +15,8 @@ START_SECONDS = 120
 
 
 @contextmanager
-def llama_server():
-    """Yield the base URL. The model takes any name and holds 8,192 tokens.
+def llama_server(context=8192, slots=1):
+    """Yield the base URL. The model takes any name, and its slots share the context.
 
     It calls tools only when it must, so give tools `enum` arguments and set `max_tokens`.
     """
@@ -32,7 +32,8 @@ def llama_server():
     port = _free_port()
     command = [
         *(program, "--model", model, "--host", "127.0.0.1", "--port", str(port)),
-        *("--ctx-size", "8192", "--parallel", "1", "--threads", "1", "--offline", "--no-webui"),
+        *("--ctx-size", str(context), "--parallel", str(slots), "--kv-unified"),
+        *("--threads", "1", "--offline", "--no-webui"),
         *("--jinja", "--chat-template-file", PROJECT / "tools/tools.jinja"),
     ]
     with tempfile.TemporaryFile() as log:

@@ -55,7 +55,9 @@ def records(folder):
 
 def played(folder):
     """All of a run that must not depend on how it was scheduled or interrupted."""
-    untimed = {"events": {"__all__": {"usage": {"seconds", "requests"}}}}
+    untimed = {
+        "events": {"__all__": {"usage": {"seconds", "requests", "unpriced", "presumed_dollars"}}}
+    }
     kept = {"id", "seed", "task", "events", "grade"}
     return {
         (record.task_id, record.trial): record.model_dump(include=kept, exclude=untimed)

@@ -347,7 +347,7 @@ class Line(AsyncExitStack):
         super().__init__()
         self.server, self.view, self.ticks = server, view or library_view(), []
         env = {"DUETBENCH_AGENT_API_KEY": KEY} if env is None else env
-        self._dial, self.description = connect(server.SPEC, server.url, args, env)
+        self._dial, self.description, _ = connect(server.SPEC, server.url, args, env)
 
     async def __aenter__(self):
         self.agent = await self.enter_async_context(self._dial(self.view))

@@ -11,6 +11,7 @@ from typing import get_args
 from duetbench._analysis.ablation import Ablation, ablation_of
 from duetbench._analysis.summary import Summary
 from duetbench._analysis.tags import grouped, tags_of
+from duetbench._api.budget import against_the_budget
 from duetbench._api.calling import asynchronous, blocking
 from duetbench._api.preparing import lacking
 from duetbench._api.running import Progress, Run
@@ -19,6 +20,7 @@ from duetbench._episode.events import Mode
 from duetbench._episode.task import Task
 from duetbench._errors import InputError, suggest
 from duetbench._options import RunOptions
+from duetbench._usage import Usage
 
 MODES: tuple[Mode, ...] = get_args(Mode)
 Watcher = Callable[[Run], AbstractContextManager[Progress]]
@@ -118,7 +120,8 @@ class Ablating:
 
 
 def _spent(run: Run) -> float:
-    return sum(used.dollars for entry in run.folder.entries() for used in entry.usage.values())
+    usages = (used for entry in run.folder.entries() for used in entry.usage.values())
+    return against_the_budget(sum(usages, Usage()))
 
 
 async def _ablate(options: AblateOptions) -> Ablation:

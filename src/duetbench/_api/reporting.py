@@ -1,7 +1,7 @@
 """`duet report`: scores from stored verdicts."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -116,10 +116,6 @@ def summarise(
     folder: RunFolder, tally: Tally, by: Sequence[str] = (), require: Sequence[Requirement] = ()
 ) -> Summary:
     manifest = folder.manifest
-    omissions = [
-        f"The {role} model does not take {' or '.join(names)}, so it ran without."
-        for role, names in manifest.omitted_parameters.items()
-    ]
     for one in read_overrules(folder.path).values():
         tally.overrule(one.task_id, one.trial, one.verdict == 1)
     return summary_of(
@@ -130,8 +126,22 @@ def summarise(
         path=str(folder.path),
         setup=manifest.setup.model_dump(mode="json"),
         errata=manifest.errata,
-        notes=[*manifest.notes, *omissions],
+        notes=[*manifest.notes, *_notes_on_players(manifest, tally)],
     )
+
+
+def _notes_on_players(manifest: Manifest, tally: Tally) -> Iterator[str]:
+    for role, omitted in manifest.omitted_parameters.items():
+        if names := [name for name in omitted if name != "seed"]:  # Most providers have none.
+            yield f"The {role} model does not take {' or '.join(names)}, so it ran without."
+    if manifest.overhead_dollars >= 0.01:
+        yield (
+            f"Besides the episodes' cost, about ${manifest.overhead_dollars:,.2f} went on trial "
+            "requests and on requests that were cut off."
+        )
+    may_cost = manifest.setup.agent["kind"] in ("http", "a2a", "served", "function")
+    if may_cost and tally.usage and "agent" not in tally.usage:
+        yield "The agent reported no usage, so the cost leaves it out."
 
 
 def exported_from(path: str | Path, run: "TauRun") -> Manifest | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from duetbench._analysis.gate import gate_of, requirements
 from duetbench._analysis.summary import Summary
 from duetbench._analysis.tally import Tally
+from duetbench._api.budget import against_the_budget, blind_spots
 from duetbench._api.calling import asynchronous, blocking, warn
 from duetbench._api.gating import write_reports
 from duetbench._api.preparing import chosen_tasks, manifest_for, match_for, suite_for
@@ -22,6 +23,7 @@ from duetbench._options import RunOptions
 from duetbench._roles import Role
 from duetbench._runs.backlog import Backlog
 from duetbench._runs.folder import RunFolder, Writer
+from duetbench._runs.match import Requests
 from duetbench._runs.outages import Outages
 from duetbench._runs.workers.pool import Pool
 from duetbench._usage import Usage
@@ -42,13 +44,15 @@ class Run:
             rules = bool(suite.domain.rules)
             one.check_fits(trials=self.trials, official=suite.official, has_rules=rules)
         self._lost = False
+        self._recorded = Requests()
         self.spent_elsewhere = 0.0
         """Dollars that other runs have taken from the same budget."""
         self.notes: list[str] = []
         self.tasks = chosen_tasks(suite, options, self.notes)
         self.match, setup = match_for(options, suite, self.tasks, self.trials, agent)
         self._check_judge()
-        self._check_budget()
+        for warning in blind_spots(self.match, setup) if options.budget is not None else ():
+            warn(warning)
         self.manifest = manifest_for(options, suite, self.tasks, setup, self.notes)
         self.folder = RunFolder(Path(options.out or self._new_folder()))
         self.folder.check(self.manifest)
@@ -85,18 +89,16 @@ class Run:
         options, tally = self.options, writer.tally
         if tally.graded == tally.planned:
             warn(f"{self.folder.path} is complete, so nothing is played. These are its scores.")
-        metered = {*self.match.models, "retrieval"}
-        earlier, outages = Usage(), Outages(tally, options.concurrency, warn)
+        earlier = Usage()
 
         def spent() -> Usage:
-            """A player that is not one of our models is counted as its episodes are saved."""
-            others = (used for role, used in tally.usage.items() if role not in metered)
-            return sum(others, earlier + self.match.spent + (pool.spent if pool else Usage()))
+            return earlier + self.match.spent + (pool.spent if pool else Usage())
 
         def may_spend() -> bool:
+            if self._lost or outages.reason_to_stop:
+                return False
             budget = options.budget
-            affordable = budget is None or self.spent_elsewhere + spent().dollars < budget
-            return affordable and not self._lost and not outages.too_many
+            return budget is None or self.spent_elsewhere + against_the_budget(spent()) < budget
 
         def take_stock() -> None:
             if play is Backlog.play:  # A server waits for whoever comes next.
@@ -104,19 +106,21 @@ class Run:
             if options.fail_fast:
                 gate = gate_of(self.requirements, tally, self.suite.official)
                 self._lost = gate.status == "not met"
+            self._record(self.match.requests | (pool.requests if pool else Requests()))
             progress(tally, spent())
 
         backlog = Backlog(self.match, writer, options.concurrency, may_spend, take_stock)
         for trial in writer.journal.trials:
             backlog.salvage(trial)
-        earlier = sum((used for role, used in tally.usage.items() if role in metered), earlier)
+        earlier = sum(tally.usage.values(), Usage(dollars=self.folder.manifest.overhead_dollars))
+        outages = Outages(tally, backlog.pending(), options.concurrency, warn)
         take_stock()
         try:
             await (pool.play if pool else play)(backlog)
         finally:
-            self._record_omissions(self.match.omitted | (pool.omitted if pool else {}))
-        if outages.too_many:
-            warn("Stopped early, because one episode after another ended in an outage.")
+            self._record_overhead(spent(), sum(tally.usage.values(), Usage()))
+        if outages.reason_to_stop:
+            warn(f"Stopped early, because {outages.reason_to_stop}")
         elif not may_spend() and backlog.left:
             warn(
                 "Stopped early, because the gate can no longer be met."
@@ -144,18 +148,17 @@ class Run:
                 "--no-judge."
             )
 
-    def _check_budget(self) -> None:
-        for role, model in self.match.models.items() if self.options.budget is not None else ():
-            if not model.priced:
-                warn(
-                    f"--budget cannot count the {role}, whose price is unknown. Supply it: "
-                    f'--{role}-args \'{{"prices": {{"input": 1, "output": 4}}}}\' (per million).'
-                )
+    def _record(self, requests: Requests) -> None:
+        if requests != self._recorded:
+            self._recorded, manifest = requests, self.folder.manifest
+            every = Requests(manifest.sent, manifest.omitted_parameters) | requests
+            update = {"sent": every.sent, "omitted_parameters": every.omitted}
+            self.folder.save(manifest.model_copy(update=update))
 
-    def _record_omissions(self, omitted: dict[str, list[str]]) -> None:
-        manifest = self.folder.manifest
-        if (omitted := manifest.omitted_parameters | omitted) != manifest.omitted_parameters:
-            self.folder.save(manifest.model_copy(update={"omitted_parameters": omitted}))
+    def _record_overhead(self, spent: Usage, in_episodes: Usage) -> None:
+        overhead = round(against_the_budget(spent) - against_the_budget(in_episodes), 6)
+        if overhead > (manifest := self.folder.manifest).overhead_dollars:
+            self.folder.save(manifest.model_copy(update={"overhead_dollars": overhead}))
 
     def _new_folder(self) -> Path:
         setup = self.manifest.setup

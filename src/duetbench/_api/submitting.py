@@ -152,6 +152,8 @@ def _submission(
     setup = manifests[0].setup
     assert setup.customer, "the default mode has one"
     effort = setup.agent.get("parameters", {}).get("reasoning_effort")
+    if "reasoning_effort" in manifests[0].omitted_parameters.get("agent", ()):
+        effort = None
     entry = {
         "model_name": by.model_name or setup.agent["name"],
         "model_organization": by.model_organization or UNNAMED,

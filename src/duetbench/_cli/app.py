@@ -14,6 +14,7 @@ from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 from duetbench._cli import results, viewing
 from duetbench._cli.flags import GradeFlags, Json, RunFlags, ServeFlags
 from duetbench._cli.initialising import init
+from duetbench._cli.tau2_flags import respelt
 from duetbench._errors import InputError
 from duetbench._memory import collect_rarely
 
@@ -23,27 +24,6 @@ _HELP_ORDER = (
     "run report view grade compare ablate overrule verify export "
     "init check generate list serve play data"
 )
-_TAU2_SPELLINGS = {
-    "--agent-llm": "--agent",
-    "--user-llm": "--customer",
-    "--agent-llm-args": "--agent-args",
-    "--user-llm-args": "--customer-args",
-    "--num-trials": "--trials",
-    "--task-split-name": "--split",
-    "--max-concurrency": "--concurrency",
-    "--save-to": "--out",
-    "--retrieval-config": "--retrieval",
-    "-d": "--domain",
-}
-_NOT_AS_IN_TAU2 = {
-    "--user": "Name the customer's model with --customer.",
-    "--task-set-name": "Name the domain, and give --suite official.",
-    "--retrieval-config-kwargs": "Its settings are --retrieval-args.",
-    "--max-retries": """Retries are set for each model, as in --agent-args '{"retries": 3}'.""",
-    "--auto-resume": "The same --out always resumes.",
-    "--auto-review": "Run `duet grade RUN --reviewer MODEL` afterwards.",
-    "--audio-native": "A phone line is --voice.",
-}
 
 app = App(
     name="duet",
@@ -264,7 +244,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):  # A model's words must not crash a narrow locale.
             stream.reconfigure(errors="backslashreplace")
     try:
-        tokens = [_respelt(token) for token in (sys.argv[1:] if arguments is None else arguments)]
+        tokens = list(respelt(sys.argv[1:] if arguments is None else arguments))
         command, bound, _ = app.parse_args(tokens, print_error=False, exit_on_error=False)
         return int(command(*bound.args, **bound.kwargs) or 0)
     except (InputError, CycloptsError) as error:
@@ -291,10 +271,3 @@ def _worded(error: CycloptsError) -> str:
         command = " ".join(["duet", *(error.command_chain or ())])
         return f"{command} needs {error.argument.name}. See {command} --help."
     return str(error)
-
-
-def _respelt(token: str) -> str:
-    flag, equals, value = token.partition("=")
-    if flag in _NOT_AS_IN_TAU2:  # The nearest of our flags would be a wrong guess.
-        raise InputError(f"{flag} is tau2-bench's. {_NOT_AS_IN_TAU2[flag]}")
-    return _TAU2_SPELLINGS.get(flag, flag) + equals + value

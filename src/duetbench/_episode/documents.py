@@ -30,6 +30,10 @@ class Searcher(Protocol):
     def spent(self) -> Usage:
         """On hosted embeddings and reranking, so far."""
 
+    @property
+    def priced(self) -> bool:
+        """Whether the prices of those are known."""
+
     def bill(self) -> Usage:
         """What has been spent since this was last asked."""
 

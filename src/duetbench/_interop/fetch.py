@@ -5,7 +5,6 @@ one for each file is a last resort, and its archive has some 790 MB of data befo
 """
 
 import asyncio
-import ssl
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -13,13 +12,13 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import aiohttp
-import truststore
 
 from duetbench._atomic import replacing
 from duetbench._environment import environment
 from duetbench._errors import InputError
 from duetbench._interop import git_wire, release
 from duetbench._interop.release import ReleaseFile
+from duetbench._models.transport import system_certificates
 
 _REPOSITORY = "https://github.com/sierra-research/tau2-bench.git"
 _FILES = f"https://raw.githubusercontent.com/sierra-research/tau2-bench/{release.COMMIT}"
@@ -112,7 +111,7 @@ class _Download:
 
     async def _run(self) -> None:
         async with aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(ssl=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)),
+            connector=aiohttp.TCPConnector(ssl=system_certificates()),
             timeout=aiohttp.ClientTimeout(sock_connect=30, sock_read=60),
             trust_env=True,
         ) as session:

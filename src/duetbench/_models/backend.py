@@ -8,6 +8,8 @@ from duetbench._models.chat import ChatCall, Request
 
 CONNECT_SECONDS = 60
 """Long, because a busy event loop is slow to notice that a connection has opened."""
+STREAM_PATIENCE = 12
+"""A streamed reply may be silent for one time-out, and may take this many of them in all."""
 
 
 @dataclass(slots=True)
@@ -29,10 +31,15 @@ class Answer:
     """The cost, if the server reported one."""
     model: str | None = None
     """The name the server gave, which tells what stands behind an alias."""
+    ending: str = ""
+    """Why the reply ended, in the provider's own words."""
 
 
 class Backend(Protocol):
-    async def send(self, request: Request, parameters: Mapping[str, Any]) -> Answer:
+    async def send(self, request: Request, parameters: Mapping[str, Any], stream: bool) -> Answer:
         """Make one attempt, or raise `Failure`. Parameters have Chat Completions names."""
+
+    def on_the_wire(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        """The parameters of the latest request, as the provider got them."""
 
     async def close(self) -> None: ...

@@ -37,6 +37,13 @@ class ChatMessage:
     """For an assistant message, `Reply.native` as it was received."""
     encoded: bytes | None = field(default=None, init=False, repr=False, compare=False)
     """Kept by the client, since a conversation sends each message again with every request."""
+    counted: int | None = field(default=None, init=False, repr=False, compare=False)
+    """Kept by the client: the prompt tokens that the server counted up to this message."""
+
+    @property
+    def size(self) -> int:
+        """In characters, without reasoning."""
+        return len(self.text) + sum(len(call.arguments) for call in self.calls)
 
 
 @dataclass(slots=True)
@@ -45,6 +52,14 @@ class Request:
     tools: Sequence[ToolOffer] = ()
     must_call: bool = False
     seed: int | None = None
+    opening: bool = False
+    """Whether the model has yet to speak, so that nothing in the request is its own doing."""
+
+    @property
+    def size(self) -> int:
+        """In characters, without reasoning."""
+        tools = sum(len(tool.description) + len(str(tool.parameters)) for tool in self.tools)
+        return tools + sum(message.size for message in self.messages)
 
 
 @dataclass(slots=True)

@@ -12,8 +12,9 @@ import httpx2
 from pydantic_ai.models import Model
 from pydantic_ai.profiles import ModelProfile
 
-from duetbench._models.backend import CONNECT_SECONDS
+from duetbench._models.backend import CONNECT_SECONDS, STREAM_PATIENCE
 from duetbench._models.endpoint import Endpoint
+from duetbench._models.profiles import profile_of
 
 _AIOHTTP_UNLIMITED = httpx2.Limits(max_connections=0)
 _BEDROCK_POOL = 10_000
@@ -27,6 +28,8 @@ class Build:
     """For Google's client, which takes extra body fields only when it is built."""
     cleanup: AsyncExitStack
     on_deprecation: Callable[[str], None]
+    on_request: Callable[[bytes], None]
+    """Is shown the body of each request as it leaves."""
 
     def model(self) -> Model:
         builders = {
@@ -41,8 +44,17 @@ class Build:
     def timeout(self) -> httpx2.Timeout:
         return httpx2.Timeout(self.seconds, connect=CONNECT_SECONDS)
 
+    @property
+    def hooks(self) -> dict[str, list[Callable[..., Any]]]:
+        async def show(request: httpx2.Request) -> None:
+            self.on_request(request.content)
+
+        return {"request": [show]}
+
     def profile(self, known: ModelProfile) -> ModelProfile:
         """Every model gets the same tool schemas, and warnings take our route to the user."""
+        if self.endpoint.base_model:
+            known = profile_of(self.endpoint)
         if notice := known.get("deprecation"):
             other = f", and {notice.rerouted_to} may answer instead" if notice.rerouted_to else ""
             self.on_deprecation(f"is deprecated by its provider{other}.")
@@ -57,8 +69,10 @@ def _responses(build: Build) -> Model:
     endpoint = build.endpoint
     client = openai.AsyncOpenAI(
         base_url=endpoint.url,
-        api_key=endpoint.key,
-        http_client=openai.DefaultAioHttpClient(limits=_AIOHTTP_UNLIMITED, follow_redirects=False),
+        api_key=endpoint.key or "none",  # Left empty, it would be filled with OPENAI_API_KEY.
+        http_client=openai.DefaultAioHttpClient(
+            limits=_AIOHTTP_UNLIMITED, follow_redirects=False, event_hooks=build.hooks
+        ),
         timeout=build.timeout,
         max_retries=0,
     )
@@ -73,7 +87,9 @@ def _anthropic(build: Build) -> Model:
     from pydantic_ai.providers.anthropic import AnthropicProvider
 
     endpoint = build.endpoint
-    http = anthropic.DefaultAioHttpClient(limits=_AIOHTTP_UNLIMITED, follow_redirects=False)
+    http = anthropic.DefaultAioHttpClient(
+        limits=_AIOHTTP_UNLIMITED, follow_redirects=False, event_hooks=build.hooks
+    )
     build.cleanup.push_async_callback(http.aclose)
     common: dict[str, Any] = {"http_client": http, "timeout": build.timeout, "max_retries": 0}
     client: anthropic.AsyncAnthropic | anthropic.AsyncAnthropicVertex
@@ -100,13 +116,14 @@ def _gemini(build: Build) -> Model:
     from pydantic_ai.providers.google_cloud import GoogleCloudProvider
 
     endpoint = build.endpoint
-    http = httpx2.AsyncClient(limits=httpx2.Limits(max_connections=None))
+    http = httpx2.AsyncClient(limits=httpx2.Limits(max_connections=None), event_hooks=build.hooks)
     build.cleanup.push_async_callback(http.aclose)
     options = HttpOptions(
         base_url=endpoint.url and endpoint.url.removesuffix("/v1beta"),
         httpx_async_client=http,
-        # Google takes this as its own deadline too, and refuses a short one.
-        timeout=int(1000 * max(build.seconds, CONNECT_SECONDS)),
+        timeout=int(1000 * build.seconds),
+        # Google would otherwise end a whole stream at the time-out. It refuses a short one.
+        headers={"X-Server-Timeout": str(int(max(build.seconds, 5) * STREAM_PATIENCE))},
         extra_body=dict(build.extra_body),
     )
     provider: GoogleProvider | GoogleCloudProvider
@@ -164,5 +181,6 @@ def _bedrock(build: Build) -> Model:
     session = boto3.Session(region_name=endpoint.region, **endpoint.credentials)
     client = session.client("bedrock-runtime", endpoint_url=endpoint.url, config=config)
     build.cleanup.callback(client.close)
+    client.meta.events.register("before-send", lambda request, **_: build.on_request(request.body))
     provider = BedrockProvider(bedrock_client=client)
     return BedrockConverseModel(endpoint.model, provider=provider, profile=build.profile)

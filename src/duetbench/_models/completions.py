@@ -1,23 +1,21 @@
 """A lean Chat Completions client, for OpenAI and every server that speaks its format."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import aiohttp
-from pydantic_core import PydanticSerializationError, from_json, to_json
+from pydantic_core import PydanticSerializationError, to_json
 from yarl import URL
 
-from duetbench._models.backend import CONNECT_SECONDS, Answer, Tokens
+from duetbench._models.backend import Answer, Tokens
 from duetbench._models.chat import ChatCall, ChatMessage, Request, ToolOffer
 from duetbench._models.chat_json import Json, split_content, write_message, write_tool
+from duetbench._models.chat_stream import assemble
 from duetbench._models.endpoint import Endpoint, with_path
-from duetbench._models.failures import Failure, failure_in_success, retry_after
-from duetbench._models.repair import (
-    arguments_text,
-    without_surrogates,
-)
+from duetbench._models.failures import Failure, failure_in_success
+from duetbench._models.repair import arguments_text, without_surrogates
+from duetbench._models.transport import Transport, decode
 
+_STREAMING = {"stream": True, "stream_options": {"include_usage": True}}
 _TOOL_LISTS_KEPT = 64
 _REASONING_FIELDS = (
     "reasoning_content",
@@ -30,41 +28,34 @@ _SIGNATURE_FIELDS = ("extra_content", "thought_signature", "provider_specific_fi
 
 
 class Completions:
-    def __init__(self, endpoint: Endpoint, headers: Mapping[str, str], proxy: str | None) -> None:
-        self._model = endpoint.model
+    def __init__(
+        self, endpoint: Endpoint, headers: Mapping[str, str], proxy: str | None, seconds: float
+    ) -> None:
+        self._model, self._seconds = endpoint.model, seconds
         self._url = URL(with_path(endpoint.url or "", "/chat/completions"))
         self._tool_lists: dict[tuple[int, ...], tuple[Sequence[ToolOffer], bytes]] = {}
-        self._session = aiohttp.ClientSession(
-            # Uvicorn, which vLLM and SGLang run on, closes idle connections after 5 seconds.
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),
-            timeout=aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_SECONDS),
-            headers={"content-type": "application/json"} | endpoint.headers(headers),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            proxy=proxy,
-        )
+        headers = {"content-type": "application/json"} | endpoint.headers(headers)
+        self._transport = Transport(headers, proxy)
 
-    async def send(self, request: Request, parameters: Mapping[str, Any]) -> Answer:
+    async def send(self, request: Request, parameters: Mapping[str, Any], stream: bool) -> Answer:
+        data = self._encode(request, {**_STREAMING, **parameters} if stream else parameters)
+        raw = await self._transport.post(self._url, data, self._seconds if stream else None)
+        # A server that cannot stream may answer as if it had not been asked to.
+        streamed = stream and not raw.lstrip().startswith(b"{")
         try:
-            # A redirect could carry a key to another host.
-            async with self._session.post(
-                self._url, data=self._encode(request, parameters), allow_redirects=False
-            ) as response:
-                raw = await response.read()
-        except (aiohttp.ClientError, OSError) as problem:
-            raise Failure(None, str(problem) or type(problem).__name__) from None
-        body = _decode(raw)
-        if response.status >= 300:
-            raise Failure(response.status, body, retry_after=retry_after(response.headers))
-        if isinstance(body, dict) and body.get("error"):
-            raise failure_in_success(body)
-        try:
+            body = assemble(raw) if streamed else decode(raw)
+            if isinstance(body, dict) and body.get("error"):
+                raise failure_in_success(body)
             return _read_completion(body)
         except (LookupError, TypeError, AttributeError):
             text = raw.decode(errors="replace")
             raise Failure(None, f"the answer is not a chat completion: {text}") from None
 
+    def on_the_wire(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        return dict(parameters)
+
     async def close(self) -> None:
-        await self._session.close()
+        await self._transport.close()
 
     def _encode(self, request: Request, parameters: Mapping[str, Any]) -> bytes:
         messages = b",".join([message.encoded or _encoded(message) for message in request.messages])
@@ -94,23 +85,14 @@ def _encoded(message: ChatMessage) -> bytes:
     return message.encoded
 
 
-def _decode(raw: bytes) -> Any:
-    """The body as JSON, or as text if it is not JSON."""
-    try:
-        return from_json(raw)
-    except ValueError:
-        text = raw.decode(errors="replace")
-    try:
-        return without_surrogates(json.loads(text))
-    except (ValueError, RecursionError):
-        return text
-
-
 def _read_completion(body: Json) -> Answer:
     choice = body["choices"][0]
-    if choice.get("error") or choice.get("finish_reason") == "error":
+    if choice.get("error"):
         raise failure_in_success(choice)
-    message = choice["message"]
+    # OpenRouter gives the reason of the provider behind it as well.
+    reasons = choice.get("finish_reason"), choice.get("native_finish_reason")
+    # Azure leaves the message out when its filter stops one.
+    message = choice["message"] if "message" in choice or not any(reasons) else {}
     content = message.get("content") or message.get("refusal") or ""
     text, thinking = split_content(content)
     calls = message.get("tool_calls") or ()
@@ -127,16 +109,24 @@ def _read_completion(body: Json) -> Answer:
         native["signatures"] = signatures
 
     usage = body.get("usage") or {}
-    cost = usage.get("cost")
     return Answer(
         text,
         [_read_call(call) for call in calls],
         native or None,
-        truncated=choice.get("finish_reason") == "length",
+        truncated=reasons[0] in ("length", "model_length"),
         tokens=_read_tokens(usage),
-        dollars=cost if isinstance(cost, int | float) and cost >= 0 else None,
+        dollars=_read_cost(usage),
         model=str(body.get("model") or ""),
+        ending=", ".join(dict.fromkeys(str(reason) for reason in reasons if reason)),
     )
+
+
+def _read_cost(usage: Json) -> float | None:
+    parts = [usage.get("cost")]
+    if usage.get("is_byok"):  # On the user's own provider key, OpenRouter's cost is only its fee.
+        parts.append((usage.get("cost_details") or {}).get("upstream_inference_cost"))
+    known = [part for part in parts if isinstance(part, int | float) and part >= 0]
+    return sum(known) if len(known) == len(parts) else None
 
 
 def _read_call(call: Json) -> ChatCall:

@@ -1,44 +1,29 @@
-"""One model as one role uses it: retries, deadlines, accounting and warnings."""
+"""One model as one role uses it: from a request to a reply, however many attempts that takes."""
 
 import asyncio
-import time
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
 from duetbench._errors import InputError
-from duetbench._models.backend import Answer, Backend
-from duetbench._models.chat import (
-    ChatMessage,
-    ContextOverflow,
-    KeyRefused,
-    Misconfigured,
-    ModelError,
-    Outage,
-    Refused,
-    Reply,
-    Request,
-)
-from duetbench._models.endpoint import Endpoint, find_endpoint
+from duetbench._models.backend import Answer
+from duetbench._models.chat import ChatMessage, Misconfigured, ModelError, Reply, Request, ToolOffer
+from duetbench._models.diagnosis import CONTEXT_ADVICE, diagnose, name_of
+from duetbench._models.endpoint import Endpoint, find_endpoint, proxy_for
 from duetbench._models.failures import Cause, Failure
 from duetbench._models.options import Options, likely_typos, read_options
 from duetbench._models.pacing import Pace
 from duetbench._models.parameters import TOKEN_LIMITS, Parameters
-from duetbench._models.prices import dollars_for, has_price
+from duetbench._models.prices import has_price
 from duetbench._models.redaction import Redactor
-from duetbench._models.repair import has_tool_markup, with_distinct_ids
+from duetbench._models.repair import malformed_call, with_distinct_ids
+from duetbench._models.sender import Attempt, Sender
+from duetbench._models.truncation import TruncationCheck
 from duetbench._usage import Usage
 
 _MOST_CROWDED_OUT = 30
-_CHECK_SECONDS = 20
-_CHECK_TOKENS = 128
-_FILLER = ChatMessage("user", "(start)")
-_PARSER_ADVICE = (
-    "Start the server with a tool parser for this model (vLLM: --enable-auto-tool-choice "
-    "--tool-call-parser NAME; SGLang: --tool-call-parser NAME; llama.cpp: --jinja)."
-)
+_TRIAL_SECONDS = 20
+_TRIAL_TOKENS = 128
 
 
 def connect(
@@ -67,21 +52,6 @@ def connect(
         warn(warning)
     timeout = options.timeout or request_timeout
     return Connection(role, endpoint, options, parameters, timeout, proxy_for(endpoint, env), warn)
-
-
-def proxy_for(endpoint: Endpoint, env: Mapping[str, str]) -> str | None:
-    """Looked up once, because aiohttp would do it in a thread for every request."""
-    names = {name.lower(): value for name, value in env.items()}
-    address = urlsplit(endpoint.url or "")
-    proxy = names.get(f"{address.scheme}_proxy")
-    if not proxy or endpoint.on_this_machine:
-        return None
-    from urllib import request
-
-    exempt = request.proxy_bypass_environment(  # type: ignore[attr-defined]
-        address.netloc.rpartition("@")[2], {"no": names.get("no_proxy", "")}
-    )
-    return None if exempt else proxy if "://" in proxy else f"http://{proxy}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,26 +85,21 @@ class Connection:
         proxy: str | None,
         warn: Callable[[str], None],
     ) -> None:
-        self._role = role
-        self._endpoint = endpoint
-        self._options = options
-        self._parameters = parameters
-        self._timeout = timeout
-        self._proxy = proxy
-        self._warn = warn
-        self._warned: set[str] = set()
-        self._backend: Backend | None = None
-        self._user_first = endpoint.wire in ("anthropic", "gemini", "bedrock")
-        self._accepted: set[str] = set()
+        self._role, self._endpoint, self._options = role, endpoint, options
+        self._timeout, self._warn = timeout, warn
+        self._sender = Sender(role, endpoint, options, parameters, timeout, proxy, warn)
         self._redactor = Redactor()
-        self._name = f"The {role} model {endpoint.model}"
+        # The vendors refuse a prompt that is too long. OpenRouter may shorten it.
+        may_truncate = endpoint.self_hosted or endpoint.provider == "openrouter"
+        self._truncation = TruncationCheck(self._count) if may_truncate else None
+        self._noted: object = None
 
-        self.settings = self._describe()
-        """What decides the model's behaviour, as JSON with no secret in it."""
-        self.spent = Usage()
-        """The total so far, failed attempts included."""
+        self.settings = _described(endpoint, options, parameters, proxy, self._redactor)
+        """What the user and our defaults ask of the model, as JSON with no secret in it."""
+        self.sent: dict[str, Any] = {}
+        """The route and parameters of the requests that get replies, in the provider's terms."""
         self.omitted = parameters.omitted
-        """Our own parameters that the model turned out not to take."""
+        """The parameters that the model turned out not to take."""
         self.pace = Pace()
         self.sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
         """Waits between attempts."""
@@ -144,223 +109,176 @@ class Connection:
         """Whether a price is known before the first reply."""
         return has_price(self._endpoint, self._options.prices)
 
+    @property
+    def spent(self) -> Usage:
+        """The total so far, failed attempts included."""
+        return self._sender.spent
+
     async def complete(self, request: Request) -> Reply:
         usage: Usage | None = None
-        retries = crowded_out = 0
+        reply_tokens: int | None = None
+        retries = crowded_out = timeouts = 0
         while True:
-            parameters = self._parameters.for_request(request)
-            sent, answered = self._as_sent(request), self.pace.answered
-            async with self.pace:
-                outcome, used = await self._attempt(sent, parameters, self._timeout)
-                if isinstance(outcome, Answer):
-                    self.pace.served()
-                elif outcome.is_rate_limit:
-                    self.pace.turned_away()
-            usage = usage + used if usage else used
-            if isinstance(outcome, Answer):
-                calls = with_distinct_ids(outcome.calls, turn=len(request.messages))
-                return Reply(outcome.text, calls, usage, outcome.native, outcome.truncated)
-            if self._adapt(outcome, sent, parameters):
+            answered = self.pace.answered
+            attempt, had_company = await self._paced(request, reply_tokens)
+            usage = usage + attempt.usage if usage else attempt.usage
+            if isinstance(failure := attempt.outcome, Answer):
+                if reply_tokens is None:
+                    self._note_sent(attempt)
+                return await self._reply(request, failure, usage)
+            if failure.cause is Cause.MALFORMED:
+                return self._malformed(request, failure, usage)
+            if self._sender.adapt(attempt):
                 continue
-            wait = self._wait(outcome, retries)
-            if wait is None:
-                raise self._error(outcome, parameters, usage)
+            is_limited = any(name in attempt.parameters for name in TOKEN_LIMITS)
+            if failure.lacks_room_for_reply and is_limited and not request.opening:
+                reply_tokens = 0  # The reply gets what room is left, which is within the limit.
+                continue
+            if failure.cause is Cause.TIMEOUT:
+                self._sender.start_streaming()
+                timeouts += 1
+            # Each time-out may be billed in full, so it is tried again half as often.
+            passes = failure.cause is Cause.PASSING or (
+                failure.cause is Cause.TIMEOUT and 2 * timeouts <= self._options.retries + 1
+            )
+            # A request that its own companions pushed out has not had a fair try.
+            pushed_out = failure.is_crowding and had_company and crowded_out < _MOST_CROWDED_OUT
+            may_retry = pushed_out or (passes and retries < self._options.retries)
+            if not may_retry or (wait := failure.wait(retries)) is None:
+                raise await self._give_up(attempt, failure, usage)
             await self.sleep(wait)
             # While others get through, it is our own crowd that is in the way, and no outage.
-            crowded = outcome.is_rate_limit and self.pace.answered > answered
+            crowded = pushed_out or (failure.is_rate_limit and self.pace.answered > answered)
             if crowded and crowded_out < _MOST_CROWDED_OUT:
                 crowded_out += 1
             else:
                 retries += 1
 
     async def check(self, *, tools: bool) -> None:
-        """Send one small request. Raise `KeyRefused`; for any other trouble only warn."""
-        prompt = "Call ping for the main line." if tools else "Reply with the word OK."
-        request = Request([ChatMessage("user", prompt)], [_PING] if tools else [], must_call=tools)
-        while True:
-            parameters = self._parameters.for_request(request)
-            if self._endpoint.self_hosted and self._endpoint.wire == "chat":
-                # A small model may otherwise ramble until the deadline.
-                limit = next((name for name in TOKEN_LIMITS if name in parameters), "max_tokens")
-                parameters.setdefault(limit, _CHECK_TOKENS)
-            timeout = min(self._timeout, _CHECK_SECONDS)
-            outcome, used = await self._attempt(request, parameters, timeout)
-            if isinstance(outcome, Answer):
-                return
-            if not self._adapt(outcome, request, parameters):
-                break
-            if outcome.sent:
-                return
-        error = self._error(outcome, parameters, used)
-        if isinstance(error, KeyRefused):
-            raise error
-        self._warn(f"A trial request failed. {error}")
+        """Send one small request. Raise `Misconfigured`, and for trouble that may pass, warn."""
+        attempt = await self._trial([_PING] if tools else [])
+        if isinstance(outcome := attempt.outcome, Answer):
+            if self._truncation and outcome.tokens:
+                self._truncation.tiny_count = outcome.tokens.input
+        elif outcome.cause is not Cause.MALFORMED:
+            error = self._error(attempt, outcome, attempt.usage, inevitable=True)
+            if isinstance(error, Misconfigured):
+                raise error
+            self._warn(f"A trial request failed. {error}")
 
     async def close(self) -> None:
         """Release the sockets. A later request opens new ones."""
-        backend, self._backend = self._backend, None
-        if backend:
-            await backend.close()
+        await self._sender.close()
 
-    def _describe(self) -> dict[str, Any]:
-        endpoint, redactor = self._endpoint, self._redactor
-        secrets = {**endpoint.credentials, "profile_name": None}
-        redactor.remember([endpoint.key, secrets])
-        redactor.url(self._proxy or "")
-        where_set = {
-            "region": endpoint.region,
-            "project": endpoint.project,
-            "headers": self._options.headers,
-        }
-        settings: dict[str, Any] = redactor.json(
-            {
-                "provider": endpoint.provider,
-                "model": endpoint.model,
-                "url": endpoint.url,
-                "parameters": self._parameters.values,
-                "return_reasoning": self._options.return_reasoning,
-                **{name: value for name, value in where_set.items() if value},
-            }
-        )
-        return settings
+    async def _paced(self, request: Request, reply_tokens: int | None) -> tuple[Attempt, bool]:
+        """An attempt, and whether other requests were under way with it."""
+        async with self.pace:
+            had_company = self.pace.has_company
+            attempt = await self._sender.attempt(request, reply_tokens=reply_tokens)
+            if isinstance(attempt.outcome, Answer):
+                self.pace.served()
+            elif attempt.outcome.is_crowding:
+                self.pace.crowded_out()
+            elif attempt.outcome.is_rate_limit:
+                self.pace.turned_away()
+            return attempt, had_company or self.pace.has_company
 
-    def _open(self) -> Backend:
-        if self._endpoint.wire == "chat":
-            from duetbench._models.completions import Completions
-
-            return Completions(self._endpoint, self._options.headers, self._proxy)
-        from duetbench._models.hosted import Hosted
-
-        notify = partial(self._warn_once, "deprecated")
-        return Hosted(self._endpoint, self._options, self._parameters.values, self._timeout, notify)
-
-    def _as_sent(self, request: Request) -> Request:
-        if not self._options.return_reasoning:
-            plain = [replace(m, native=None) if m.native else m for m in request.messages]
-            request = replace(request, messages=plain)
-        if self._user_first and (gap := _missing_user_turn(request)) is not None:
-            messages = request.messages
-            request = replace(request, messages=[*messages[:gap], _FILLER, *messages[gap:]])
-        return request
-
-    async def _attempt(
-        self, request: Request, parameters: Mapping[str, Any], seconds: float
-    ) -> tuple[Answer | Failure, Usage]:
-        try:
-            backend = self._backend = self._backend or self._open()
-        except Failure as failure:
-            return failure, Usage()
-        outcome: Answer | Failure
-        started = time.perf_counter()
-        try:
-            async with asyncio.timeout(seconds):
-                outcome = await backend.send(request, parameters)
-        except TimeoutError:
-            outcome = Failure(None, f"no answer within {seconds:g} seconds")
-        except Failure as failure:
-            outcome = failure
-        except asyncio.CancelledError:
-            self.spent += Usage(requests=1, seconds=time.perf_counter() - started)
-            raise
-        waited = time.perf_counter() - started
-        if isinstance(outcome, Failure):
-            used = Usage(requests=1, seconds=waited) if outcome.sent else Usage()
-        else:
-            used = self._usage_of(outcome, waited)
-            self._accepted.update(parameters)
-            if request.tools and not outcome.calls and has_tool_markup(outcome.text):
-                self._warn_once("markup", f"wrote a tool call as plain text. {_PARSER_ADVICE}")
-        self.spent += used
-        return outcome, used
-
-    def _usage_of(self, answer: Answer, seconds: float) -> Usage:
-        dollars = dollars_for(answer, self._endpoint, self._options.prices)
-        tokens = answer.tokens
-        if dollars is None and tokens:
-            self._warn_once(
-                "cost",
-                "has no known price, so its cost is unknown. Give dollars per million tokens: "
-                f"""--{self._role}-args '{{"prices": {{"input": 2, "output": 8}}}}'.""",
+    async def _reply(self, request: Request, answer: Answer, usage: Usage) -> Reply:
+        counted = answer.tokens.input if answer.tokens else 0
+        if self._truncation and counted and await self._truncation.finds_a_loss(request, counted):
+            raise Misconfigured(
+                f"{name_of(self._endpoint, self._role, self._redactor)} drops part of a long "
+                f"prompt without saying so: it counted {counted:,} tokens, and did not count the "
+                f"words that we then added. {CONTEXT_ADVICE}",
+                usage,
             )
-        elif dollars is None:
-            self._warn_once("cost", "replied without token counts, so its cost is unknown.")
-        return Usage(
-            requests=1,
-            replies=1,
-            input_tokens=tokens.input if tokens else 0,
-            cached_tokens=tokens.cached if tokens else 0,
-            output_tokens=tokens.output if tokens else 0,
-            dollars=dollars or 0.0,
-            unpriced=int(dollars is None),
-            seconds=seconds,
-        )
+        calls = with_distinct_ids(answer.calls, turn=len(request.messages))
+        return Reply(answer.text, calls, usage, answer.native, answer.truncated)
 
-    def _adapt(self, failure: Failure, request: Request, parameters: Mapping[str, Any]) -> bool:
-        """Change later requests to meet the server's complaint, if it is one we may give in to."""
-        if failure.wants_user_first and _missing_user_turn(request) is not None:
-            self._user_first = True
-            self._warn_once("filler", f"needs a user turn first, so {_FILLER.text!r} is sent.")
-            return True
-        blamed = failure.blames(parameters)
-        if "max_tokens" in blamed and "max_completion_tokens" in failure.message:
-            self._parameters.rename("max_tokens", "max_completion_tokens")
-            return True
-        name = next((name for name in blamed if not self._parameters.is_firm(name)), None)
-        if name and name not in self.omitted:
-            self.omitted.append(name)
-            self._warn(f"{self._name} does not take {name} as we set it, so it is left out.")
-        return name is not None
+    def _malformed(self, request: Request, failure: Failure, usage: Usage) -> Reply:
+        """It is the model's move, as it would be on a server that passes broken calls on."""
+        calls = [malformed_call(self._redactor.text(failure.generation))] if request.tools else []
+        return Reply("", with_distinct_ids(calls, turn=len(request.messages)), usage)
 
-    def _wait(self, failure: Failure, retries: int) -> float | None:
-        """Seconds until the next attempt, or None if there should be none."""
-        if failure.cause is not Cause.PASSING or retries >= self._options.retries:
-            return None
-        return failure.wait(retries)
+    async def _give_up(self, attempt: Attempt, failure: Failure, usage: Usage) -> ModelError:
+        inevitable = failure.cause is Cause.OVERFLOW and attempt.request.opening
+        error = self._error(attempt, failure, usage, inevitable=inevitable)
+        if failure.cause is Cause.REFUSED and not isinstance(error, Misconfigured):
+            # Only a request without the conversation can tell whether that was the reason.
+            trial = await self._trial(attempt.request.tools)
+            error.usage = usage = usage + trial.usage
+            if isinstance(trial.outcome, Failure) and trial.outcome.cause is Cause.REFUSED:
+                return self._error(trial, trial.outcome, usage, inevitable=True)
+        return error
 
-    def _error(self, failure: Failure, parameters: Mapping[str, Any], usage: Usage) -> ModelError:
-        role, endpoint, cause = self._role, self._endpoint, failure.cause
-        words = self._redactor.quoted(failure.message)
-        said = f"HTTP {failure.status}: {words}" if failure.status and failure.sent else words
-        name = self._name + (f" at {self.settings['url']}" if endpoint.url else "")
+    def _error(
+        self, attempt: Attempt, failure: Failure, usage: Usage, *, inevitable: bool
+    ) -> ModelError:
         # A parameter that has been accepted before is not what this conversation got wrong.
-        blamed = failure.blames(set(parameters) - self._accepted)
-        kind: type[ModelError] = Misconfigured
-        if blamed:
-            what, fix = f"rejected {blamed[0]}", f"Change or remove it in --{role}-args."
-        elif cause is Cause.KEY:
-            kind, what = KeyRefused, "refused the credentials"
-            verb = "Check" if endpoint.key or endpoint.provider in ("bedrock", "vertex") else "Set"
-            fix = f"{verb} {endpoint.key_source}."
-        elif cause is Cause.QUOTA:
-            what, fix = "is out of quota or credit", "Add some, then resume the run."
-        elif cause is Cause.NO_TOOLS:
-            what, fix = "does not take tools", _PARSER_ADVICE
-        elif cause is Cause.NOT_FOUND:
-            address = " and the URL, which usually ends in /v1" if endpoint.self_hosted else ""
-            what, fix = "was not found", f"Check the name in --{role}{address}."
-        elif not failure.sent:
-            what, fix = "cannot be used as it is set up", f"Check --{role}-args."
-        elif cause is Cause.OVERFLOW:
-            kind, what, fix = ContextOverflow, "has no room for this conversation", ""
-        elif cause is Cause.REFUSED:
-            kind, what, fix = Refused, "refused this conversation", ""
-        else:
-            tries = f"{usage.requests} attempt{'' if usage.requests == 1 else 's'}"
-            kind, what = Outage, f"gave no reply in {tries}"
-            fix = (
-                f"It asks for a wait of {failure.retry_after:.0f} s." if failure.retry_after else ""
-            )
-        return kind(f"{name} {what} ({said}). {fix}".rstrip(), usage)
+        suspects = set(attempt.parameters) - self._sender.accepted
+        return diagnose(
+            failure,
+            attempt.endpoint,
+            self._role,
+            self._redactor,
+            usage,
+            suspects=suspects,
+            inevitable=inevitable,
+        )
 
-    def _warn_once(self, topic: str, what: str) -> None:
-        if topic not in self._warned:
-            self._warned.add(topic)
-            self._warn(f"{self._name} {what}")
+    async def _trial(self, tools: Sequence[ToolOffer]) -> Attempt:
+        prompt = "Call ping for the main line." if _PING in tools else "Reply with the word OK."
+        request = Request([ChatMessage("user", prompt)], tools)
+        seconds = min(self._timeout, _TRIAL_SECONDS)
+        while True:
+            endpoint = self._sender.endpoint
+            # A small model may otherwise ramble until the deadline.
+            rambles = endpoint.self_hosted and endpoint.wire == "chat"
+            unlimited = not any(name in self._options.parameters for name in TOKEN_LIMITS)
+            tokens = _TRIAL_TOKENS if rambles and unlimited else None
+            attempt = await self._sender.attempt(request, seconds=seconds, reply_tokens=tokens)
+            if isinstance(attempt.outcome, Answer) or not self._sender.adapt(attempt):
+                return attempt
+
+    async def _count(self, request: Request) -> int | None:
+        """The prompt tokens that the server counts in a request."""
+        return (await self._sender.attempt(request, reply_tokens=1)).usage.input_tokens or None
+
+    def _note_sent(self, attempt: Attempt) -> None:
+        shape = attempt.endpoint, attempt.streamed, [*attempt.parameters]
+        if shape != self._noted:
+            self._noted = shape
+            fields = self._redactor.json(self._sender.on_the_wire(attempt))
+            for place in (fields, fields.get("generationConfig", {})):
+                for name in {"seed", "random_seed"} & place.keys():
+                    place[name] = self._options.parameters.get("seed", "each episode's own")
+            route = attempt.endpoint.wire
+            self.sent = {"route": route, "streamed": attempt.streamed, "parameters": fields}
 
 
-def _missing_user_turn(request: Request) -> int | None:
-    """The position after the system messages, unless a user message stands there."""
-    for position, message in enumerate(request.messages):
-        if message.role != "system":
-            return None if message.role == "user" else position
-    return len(request.messages)
+def _described(
+    endpoint: Endpoint,
+    options: Options,
+    parameters: Parameters,
+    proxy: str | None,
+    redactor: Redactor,
+) -> dict[str, Any]:
+    redactor.remember([endpoint.key, {**endpoint.credentials, "profile_name": None}])
+    redactor.url(proxy or "")
+    where_set = {
+        "base_model": endpoint.base_model,
+        "region": endpoint.region,
+        "project": endpoint.project,
+        "headers": options.headers,
+    }
+    settings: dict[str, Any] = redactor.json(
+        {
+            "provider": endpoint.provider,
+            "model": endpoint.model,
+            "url": endpoint.url,
+            "parameters": parameters.values,
+            "return_reasoning": options.return_reasoning,
+            **{name: value for name, value in where_set.items() if value},
+        }
+    )
+    return settings

@@ -19,6 +19,7 @@ _AWS_ROLE_VARIABLES = (
 )
 # Arguments that only one family of providers understands, by how their names start.
 _OWNERS = {"aws_": "bedrock", "vertex_": "vertex", "api_version": "azure"}
+_OLLAMA_PORT = 11434
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +38,29 @@ class Endpoint:
     project: str | None = None
     credentials: Mapping[str, str] = field(default_factory=dict, repr=False)
     """For a cloud's own sign-in. When empty, its library looks for them."""
+    base_model: str | None = None
+    """The model behind a name that does not tell, such as an Azure deployment's."""
+
+    @property
+    def known_as(self) -> str:
+        """The name to look up in lists of models."""
+        return self.base_model or self.model
+
+    @property
+    def is_claude(self) -> bool:
+        return self.wire == "anthropic" or "claude" in self.known_as
+
+    @property
+    def is_ollama(self) -> bool:
+        return self.provider == "ollama" or urlsplit(self.url or "").port == _OLLAMA_PORT
+
+    def over_responses(self) -> "Endpoint":
+        """The same model and server, through the Responses API."""
+        parts = urlsplit(self.url or "")
+        parts = parts._replace(path=parts.path.removesuffix("/chat/completions"))
+        if self.provider == "azure":
+            parts = parts._replace(path=f"{parts.path.partition('/openai')[0]}/openai/v1", query="")
+        return replace(self, wire="responses", url=parts.geturl())
 
     @property
     def on_this_machine(self) -> bool:
@@ -61,9 +85,24 @@ def find_endpoint(
             if name.startswith(start) and name not in Options.model_fields:
                 known = [own for own in Options.model_fields if own.startswith(start)]
                 raise InputError(f"--{role}-args: {name} is unknown. {suggest(name, known)}")
-            if name.startswith(start) and endpoint.provider != owner:
+            if name.startswith(start) and not endpoint.provider.startswith(owner):
                 raise InputError(f"--{role}-args: {name} is only for {owner}/ models. Remove it.")
-    return endpoint
+    return replace(endpoint, base_model=(options.base_model or "").rpartition("/")[2] or None)
+
+
+def proxy_for(endpoint: Endpoint, env: Mapping[str, str]) -> str | None:
+    """Looked up once, because aiohttp would do it in a thread for every request."""
+    names = {name.lower(): value for name, value in env.items()}
+    address = urlsplit(endpoint.url or "")
+    proxy = names.get(f"{address.scheme}_proxy")
+    if not proxy or endpoint.on_this_machine:
+        return None
+    from urllib import request
+
+    exempt = request.proxy_bypass_environment(  # type: ignore[attr-defined]
+        address.netloc.rpartition("@")[2], {"no": names.get("no_proxy", "")}
+    )
+    return None if exempt else proxy if "://" in proxy else f"http://{proxy}"
 
 
 def with_path(url: str, path: str) -> str:
@@ -164,6 +203,8 @@ class _Finder:
     def _at_provider(self, name: str, model: str) -> Endpoint:
         if not model:
             raise InputError(f"--{self.role} names no model. Write {name}/MODEL.")
+        if name == "fireworks" and not model.startswith("accounts/") and "#" not in model:
+            model = f"accounts/fireworks/models/{model}"
         provider = PROVIDERS[name]
         url = self._provider_url(provider)
         endpoint = Endpoint(

@@ -1,4 +1,8 @@
-"""Reads a failed attempt: what went wrong, and whether trying again can help."""
+"""What went wrong with an attempt, whichever provider it went to and however that says so.
+
+A provider reports trouble as an HTTP error, as an error under status 200, or as the reason why a
+reply ended. All three become a `Failure` with one `Cause`. `diagnosis.py` says what follows.
+"""
 
 import json
 import math
@@ -17,12 +21,20 @@ _JITTER = random.SystemRandom()
 
 class Cause(Enum):
     PASSING = auto()
+    """An outage, a rate limit or a full server. The same request may succeed later."""
+    TIMEOUT = auto()
+    """We or a gateway gave up waiting. The provider may have gone on, and may bill for it."""
     KEY = auto()
     QUOTA = auto()
-    OVERFLOW = auto()
+    CERTIFICATE = auto()
     NO_TOOLS = auto()
     NOT_FOUND = auto()
+    OVERFLOW = auto()
+    MALFORMED = auto()
+    """The model wrote a tool call that the server could not read."""
+    FILTERED = auto()
     REFUSED = auto()
+    """For a reason that we do not know, which may hold for one conversation or for all."""
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -31,7 +43,28 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 # Gemini and xAI answer a bad key with 400.
 _BAD_KEY = _any_of(r"api_key_invalid", r"api key (not valid|expired)", r"incorrect api key")
-_MODERATED = _any_of(r"moderation", r"flagged", r"content.(policy|filter)", r"guardrail")
+_MODERATED = _any_of(
+    r"moderation|flagged|guardrail|data_inspection_failed",
+    r"(content|prompt|input|response).{0,12}(policy|filter|blocked)",
+)
+_BAD_CERTIFICATE = _any_of(
+    r"certificate.verify.failed|SSLCertVerificationError|wrong.version.number"
+)
+# llama.cpp's slots share one cache, and OpenRouter holds credit back for requests under way.
+_CROWDED = _any_of(r"context size has been exceeded", r"in_flight_budget")
+_MALFORMED_CALL = _any_of(
+    r"tool_use_failed|output_parse_failed",  # Groq
+    r"(error parsing|failed to parse) (the )?tool call",  # Ollama and llama.cpp
+    r"failed to parse input at pos",  # llama.cpp
+    r"invalid sequence as part of tool.?use",  # Bedrock
+    r"unexpected tokens remaining in message header",  # vLLM with gpt-oss
+    r"malformed_(function_call|tool_use|tool_call|model_output)",
+    r"unexpected_tool_call|too_many_tool_calls",
+)
+# Reasons why a reply ended.
+_ENDED_BY_A_FILTER = _any_of(r"filter|safety|sensitive|refusal|guardrail|moderat|prohibited")
+_ENDED_BY_THE_SERVER = _any_of(r"error|abort|cancel|fail|insufficient|overload|time.?out")
+_ENDED_BY_THE_MODEL = _any_of(r"stop|end|eos|length|max_|tool|function|complete")
 # Codes, not prose: Gemini words a per-minute limit as an exceeded quota.
 _NO_QUOTA = _any_of(
     r"insufficient_quota",
@@ -40,6 +73,9 @@ _NO_QUOTA = _any_of(
     r"credit.balance",
     r"exceeded_current_quota",
     r"quotaId\W+\w*PerDay",
+    r"reached your specified.{0,40}usage limits",
+    # One request that is larger than the account's allowance for a minute.
+    r"request too large.{0,200}tokens per min",
 )
 _OVERFLOW = _any_of(
     r"context[ _](length|window|size|limit)",
@@ -51,6 +87,8 @@ _OVERFLOW = _any_of(
     r"`inputs`.{0,40}(must be <=|must have less than)",
     r"request_too_large",
 )
+_NO_ROOM_FOR_REPLY = _any_of(r"max_(completion_|output_|new_)?tokens", r"(in|for) the completion")
+_REPLY_LIMIT = re.compile(r"(?:max_tokens: \d+ >|exceeds? the model limit of) (\d+)")
 _NO_TOOLS = _any_of(
     r"enable-auto-tool-choice", r"requires --jinja", r"(not|that) support tool(s| use| calling)"
 )
@@ -84,31 +122,42 @@ class Failure(Exception):
         *,
         retry_after: float | None = None,
         sent: bool = True,
+        connected: bool = True,
+        cause: Cause | None = None,
     ) -> None:
-        """`status` is None without a usable HTTP answer. `body` is JSON or text."""
+        """`status` is None without a usable HTTP answer. `body` is JSON or text.
+
+        Give `cause` where it is known already. Otherwise it is read from those two.
+        """
         self.status = status
         self.retry_after = retry_after
         self.sent = sent
+        self.connected = connected
         self._error = _innermost(body)
         self._everything = body if isinstance(body, str) else json.dumps(body, default=str)
         described = self._error.get("message") or self._error.get("Message")
         self.message = described if isinstance(described, str) else self._everything
+        self.cause = cause or self._read_cause()
         super().__init__(status)
 
-    @property
-    def cause(self) -> Cause:
+    def _read_cause(self) -> Cause:
         status, text = self.status, self._everything
         if status is None:
+            return Cause.CERTIFICATE if _BAD_CERTIFICATE.search(text) else Cause.PASSING
+        # First, because these quote the model, whose words could match anything below.
+        if _MALFORMED_CALL.search(text):
+            return Cause.MALFORMED
+        if _CROWDED.search(text):
             return Cause.PASSING
         if status == 401 or (status == 400 and _BAD_KEY.search(text)):
             return Cause.KEY
         if status == 402 or _NO_QUOTA.search(text):
             return Cause.QUOTA
         if status == 403:
-            return Cause.REFUSED if _MODERATED.search(text) else Cause.KEY
+            return Cause.FILTERED if _MODERATED.search(text) else Cause.KEY
         if status in (408, 409, 424, 425, 429):
             return Cause.PASSING
-        if status == 413 or _OVERFLOW.search(text):
+        if _OVERFLOW.search(text):
             return Cause.OVERFLOW
         if _NO_TOOLS.search(text):
             return Cause.NO_TOOLS
@@ -116,12 +165,37 @@ class Failure(Exception):
             return Cause.PASSING
         if status < 400 or status in (404, 405) or _NO_MODEL.search(text):
             return Cause.NOT_FOUND
-        return Cause.REFUSED
+        return Cause.FILTERED if _MODERATED.search(text) else Cause.REFUSED
+
+    @property
+    def is_crowding(self) -> bool:
+        """Whether the requests under way have together used up something that they share."""
+        return self.cause is Cause.PASSING and bool(_CROWDED.search(self._everything))
 
     @property
     def is_rate_limit(self) -> bool:
         """529 is Anthropic's "overloaded"."""
         return self.status in (429, 529) and self.cause is Cause.PASSING
+
+    @property
+    def wants_responses(self) -> bool:
+        return self.status is not None and "v1/responses" in self.message
+
+    @property
+    def lacks_room_for_reply(self) -> bool:
+        """Whether the prompt may fit, but not beside the tokens that were reserved for a reply."""
+        return self.cause is Cause.OVERFLOW and bool(_NO_ROOM_FOR_REPLY.search(self.message))
+
+    @property
+    def reply_limit(self) -> int | None:
+        """The most tokens that the model writes in a reply, if it was asked for more."""
+        return int(found[1]) if (found := _REPLY_LIMIT.search(self.message)) else None
+
+    @property
+    def generation(self) -> str:
+        """What the model wrote in place of a call, or else what the server said of it."""
+        written = self._error.get("failed_generation")
+        return written if written and isinstance(written, str) else self.message
 
     @property
     def wants_user_first(self) -> bool:
@@ -176,6 +250,21 @@ def failure_in_success(body: Any) -> Failure:
         return Failure(code, body)
     as_refusal = Failure(400, body)
     return Failure(None, body) if as_refusal.cause is Cause.REFUSED else as_refusal
+
+
+def failure_in_ending(reason: str, *, empty: bool) -> Failure | None:
+    """The failure that a provider's reason for ending a reply reports, if it reports one."""
+    if _MALFORMED_CALL.search(reason):
+        cause = Cause.MALFORMED
+    elif _ENDED_BY_A_FILTER.search(reason):
+        cause = Cause.FILTERED
+    elif _ENDED_BY_THE_SERVER.search(reason):
+        cause = Cause.PASSING
+    elif empty and reason and not _ENDED_BY_THE_MODEL.search(reason):
+        cause = Cause.PASSING  # Silence for a reason that we do not know is not the model's choice.
+    else:
+        return None
+    return Failure(200, f"the reply ended with {reason}", cause=cause)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -47,6 +47,7 @@ class Options(BaseModel):
     api_key_env: str | None = None
     api_base: str | None = _spelt("api_base", "base_url", default=None, repr=False)
     api_version: str | None = None
+    base_model: str | None = None
     custom_llm_provider: str | None = None
     machine_credentials: bool = False
     aws_region_name: str | None = None

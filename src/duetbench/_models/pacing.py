@@ -41,6 +41,14 @@ class Pace:
     def turned_away(self) -> None:
         self.limit, self._streak = max(min(self.limit, self._flying) - 1, 1), 0
 
+    def crowded_out(self) -> None:
+        """A full cache fails only the few requests that are running, however many are queued."""
+        self.limit, self._streak = max(min(self.limit, self._flying) // 2, 1), 0
+
+    @property
+    def has_company(self) -> bool:
+        return self._flying > 1
+
     def served(self) -> None:
         self.answered += 1
         self._streak += 1

@@ -5,41 +5,53 @@ from typing import Any
 
 from duetbench._errors import InputError, suggest
 from duetbench._models.chat import Request
+from duetbench._models.diagnosis import CONTEXT_ADVICE
 from duetbench._models.endpoint import Endpoint
 from duetbench._models.options import Options
 
 TOKEN_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 _EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
-_CLAUDE_REPLY_TOKENS = 16_384
-_CLAUDE_THINKING_TOKENS = 32_768
 
 
 class Parameters:
     def __init__(
         self, endpoint: Endpoint, options: Options, defaults: Mapping[str, Any], flag: str
     ) -> None:
-        given = options.parameters
+        given = _with_plain_effort(options.parameters)
         if endpoint.wire != "chat":
             _check_for_translation(endpoint, given, flag)
-        merged = {**_needed_by(endpoint, options), **defaults, **given}
+        if endpoint.is_ollama and "num_ctx" in {**given, **_object(given.get("options"))}:
+            raise InputError(f"{flag}: Ollama ignores num_ctx on this route. {CONTEXT_ADVICE}")
+        merged = {**defaults, **given}
+        if endpoint.is_claude and endpoint.provider == "openrouter" and options.cache:
+            merged = {"cache_control": {"type": "ephemeral"}, **merged}
         self.values = {name: value for name, value in merged.items() if value is not None}
         self.omitted: list[str] = []
+        self.reply_limit: int | None = None
+        """The model's own most tokens for a reply, where its provider has to be told a limit."""
+        self._at_mistral = endpoint.price_list == "mistral"
         self._removed = {name for name, value in given.items() if value is None}
         self._firm = set() if options.drop_params else set(given)
 
     def is_firm(self, name: str) -> bool:
         return name in self._firm
 
-    def for_request(self, request: Request) -> dict[str, Any]:
+    def for_request(self, request: Request, endpoint: Endpoint) -> dict[str, Any]:
         values = dict(self.values)
         if request.seed is not None:
             values.setdefault("seed", request.seed)
+        if self.reply_limit and not any(name in values for name in TOKEN_LIMITS):
+            values["max_tokens"] = self.reply_limit
         if request.tools:
             values.setdefault("tool_choice", "required" if request.must_call else "auto")
         else:
             values.pop("tool_choice", None)
             values.pop("parallel_tool_calls", None)
+        if endpoint.wire != "responses":
+            values.pop("reasoning_summary", None)
+        if self._at_mistral:
+            _in_mistrals_terms(values, self._removed)
         for name in (*self._removed, *self.omitted):
             values.pop(name, None)
         return values
@@ -51,19 +63,26 @@ class Parameters:
             self._firm.add(new)
 
 
-def _needed_by(endpoint: Endpoint, options: Options) -> dict[str, Any]:
-    """Defaults that a provider needs in order to answer, or to cache."""
-    given = options.parameters
-    is_claude = endpoint.wire == "anthropic" or "claude" in endpoint.model
-    if is_claude and endpoint.provider == "openrouter" and options.cache:
-        return {"cache_control": {"type": "ephemeral"}}
-    if not is_claude or endpoint.wire == "chat" or any(name in given for name in TOKEN_LIMITS):
-        return {}
-    # Claude requires a limit, and thinking counts towards it.
-    thinking = given.get("thinking") or {}
-    thinks = thinking or given.get("reasoning_effort")
-    budget = thinking.get("budget_tokens", _CLAUDE_THINKING_TOKENS if thinks else 0)
-    return {"max_tokens": _CLAUDE_REPLY_TOKENS + budget}
+def _object(value: Any) -> Mapping[str, Any]:
+    return value if isinstance(value, Mapping) else {}
+
+
+def _with_plain_effort(given: dict[str, Any]) -> dict[str, Any]:
+    """LiteLLM also takes the effort "disable", and an object with an effort and a summary."""
+    if both := _object(given.get("reasoning_effort")):
+        given["reasoning_effort"] = both.get("effort")
+        if both.get("summary"):
+            given["reasoning_summary"] = both["summary"]
+    if given.get("reasoning_effort") == "disable":
+        given["reasoning_effort"] = "none"
+    return given
+
+
+def _in_mistrals_terms(values: dict[str, Any], removed: set[str]) -> None:
+    if values.get("temperature") == 0:  # Some of its models refuse that with their default top_p.
+        values.setdefault("top_p", 1)
+    if "seed" in values and "seed" not in removed:
+        values.setdefault("random_seed", values.pop("seed"))
 
 
 def _check_for_translation(endpoint: Endpoint, given: Mapping[str, Any], flag: str) -> None:

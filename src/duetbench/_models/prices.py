@@ -4,15 +4,45 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from duetbench._models.backend import Answer, Tokens
+from duetbench._models.chat import Request
 from duetbench._models.endpoint import Endpoint
 from duetbench._models.options import Prices
+from duetbench._usage import Usage
+
+_CHARACTERS_A_TOKEN = 4
+_TOKENS_A_SECOND = 50
 
 
 def has_price(endpoint: Endpoint, given: Prices | None) -> bool:
-    return bool(given or _listed(endpoint.price_list, endpoint.model))
+    return bool(given or _listed(endpoint.price_list, endpoint.known_as))
 
 
-def dollars_for(answer: Answer, endpoint: Endpoint, given: Prices | None) -> float | None:
+def usage_of(answer: Answer, endpoint: Endpoint, given: Prices | None, seconds: float) -> Usage:
+    dollars, tokens = _dollars_for(answer, endpoint, given), answer.tokens or Tokens(0, 0)
+    return Usage(
+        requests=1,
+        replies=1,
+        input_tokens=tokens.input,
+        cached_tokens=tokens.cached,
+        output_tokens=tokens.output,
+        dollars=dollars or 0.0,
+        unpriced=int(dollars is None),
+        seconds=seconds,
+    )
+
+
+def presumed_usage(
+    request: Request, endpoint: Endpoint, given: Prices | None, seconds: float
+) -> Usage:
+    """Of a request that the model worked on, but whose token counts never came."""
+    tokens = Tokens(request.size // _CHARACTERS_A_TOKEN, round(seconds * _TOKENS_A_SECOND))
+    dollars = _dollars_for(Answer("", (), None, False, tokens), endpoint, given)
+    return Usage(
+        requests=1, unpriced=int(dollars != 0), presumed_dollars=dollars or 0.0, seconds=seconds
+    )
+
+
+def _dollars_for(answer: Answer, endpoint: Endpoint, given: Prices | None) -> float | None:
     tokens = answer.tokens
     if tokens and given:
         cached = given.input if given.cached is None else given.cached
@@ -21,7 +51,7 @@ def dollars_for(answer: Answer, endpoint: Endpoint, given: Prices | None) -> flo
     if answer.dollars is not None or not tokens:
         return answer.dollars
     price_list = endpoint.price_list
-    price = _listed(price_list, endpoint.model) or _listed(price_list, answer.model)
+    price = _listed(price_list, endpoint.known_as) or _listed(price_list, answer.model)
     return price(tokens) if price else None
 
 
@@ -29,15 +59,15 @@ def dollars_for(answer: Answer, endpoint: Endpoint, given: Prices | None) -> flo
 def _listed(price_list: str | None, model: str | None) -> Callable[[Tokens], float] | None:
     if not (price_list and model):
         return None
-    from genai_prices import Usage, calc_price
+    import genai_prices
 
     try:
-        found = calc_price(Usage(), model, provider_id=price_list)
+        found = genai_prices.calc_price(genai_prices.Usage(), model, provider_id=price_list)
     except LookupError:
         return None
 
     def price(tokens: Tokens) -> float:
-        usage = Usage(
+        usage = genai_prices.Usage(
             input_tokens=tokens.input,
             output_tokens=tokens.output,
             cache_read_tokens=tokens.cached,

@@ -18,8 +18,11 @@ class Provider:
     self_hosted: bool = False
 
 
-def _compatible(url: str, prefix: str, price_list: str) -> Provider:
-    return Provider(url, (f"{prefix}_API_KEY",), (f"{prefix}_API_BASE",), price_list)
+def _compatible(url: str, prefixes: str, price_list: str) -> Provider:
+    """`prefixes` start the names of its variables. Those after the first are LiteLLM's."""
+    keys = tuple(f"{prefix}_API_KEY" for prefix in prefixes.split())
+    urls = tuple(f"{prefix}_API_BASE" for prefix in prefixes.split())
+    return Provider(url, keys, urls, price_list)
 
 
 _OPENAI = ("https://api.openai.com/v1", ("OPENAI_API_KEY",), ("OPENAI_BASE_URL", "OPENAI_API_BASE"))
@@ -68,11 +71,15 @@ PROVIDERS = {
     "azure-responses": Provider(*_AZURE, "azure", "responses"),
     "cerebras": _compatible("https://api.cerebras.ai/v1", "CEREBRAS", "cerebras"),
     "deepseek": _compatible("https://api.deepseek.com", "DEEPSEEK", "deepseek"),
-    "fireworks": _compatible("https://api.fireworks.ai/inference/v1", "FIREWORKS", "fireworks"),
+    "fireworks": _compatible(
+        "https://api.fireworks.ai/inference/v1", "FIREWORKS FIREWORKS_AI FIREWORKSAI", "fireworks"
+    ),
     "groq": _compatible("https://api.groq.com/openai/v1", "GROQ", "groq"),
     "mistral": _compatible("https://api.mistral.ai/v1", "MISTRAL", "mistral"),
     "moonshot": _compatible("https://api.moonshot.ai/v1", "MOONSHOT", "moonshotai"),
-    "together": _compatible("https://api.together.xyz/v1", "TOGETHER", "together"),
+    "together": _compatible(
+        "https://api.together.xyz/v1", "TOGETHER TOGETHER_AI TOGETHERAI", "together"
+    ),
     "xai": _compatible("https://api.x.ai/v1", "XAI", "x-ai"),
 }
 

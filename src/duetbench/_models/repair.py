@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from pydantic_core import from_json
 
 from duetbench._models.chat import ChatCall
+from duetbench._text import MALFORMED_CALL
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TOOL_MARKUP = re.compile(
@@ -15,6 +17,15 @@ _TOOL_MARKUP = re.compile(
     r"|<.tool.calls?.(section.)?begin.>|to=functions\."
     r'|\A\s*(```json\s*)?\[?\s*\{\s*"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)"'
 )
+_MALFORMED_CHARACTERS = 2000
+
+
+def malformed_call(generation: str) -> ChatCall:
+    """A call that the server would not pass on, so that it can fail as on any other server."""
+    with suppress(ValueError, LookupError, TypeError):
+        written = from_json(generation)
+        return ChatCall("", str(written["name"]), arguments_text(written["arguments"]))
+    return ChatCall("", MALFORMED_CALL, arguments_text(generation[:_MALFORMED_CHARACTERS]))
 
 
 def has_tool_markup(text: str) -> bool:

@@ -67,7 +67,8 @@ def _cost(summary: Summary) -> str:
         return "No model's usage was recorded."
     total = sum(summary.usage.values(), Usage())
     if total.cost is None:
-        return "The full cost is unknown, because some replies have no price."
+        least = f" It is at least {dollars(Usage(dollars=total.dollars))}." if total.dollars else ""
+        return f"The full cost is unknown, because some requests have no price.{least}"
     each = dollars(Usage(dollars=total.cost / max(summary.graded, 1)))
     return f"{dollars(total)} in all, or {each} for each graded episode."
 

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from duetbench._episode.events import Event, Message, Result
+from duetbench._episode.events import STOP_TOKENS, Event, Message, Result
 from duetbench._episode.wording import Wording, fill
+from duetbench._grading.english import refusals
 from duetbench._grading.verdict import Judgment
 from duetbench._models.chat import ChatMessage, Misconfigured, Model, ModelError, Request
 from duetbench._usage import Usage
@@ -15,6 +16,7 @@ from duetbench._usage import Usage
 T = TypeVar("T")
 
 _ATTEMPTS = 3
+_STOP_TOKEN = re.compile("|".join(STOP_TOKENS))
 _ROLES = {"agent": "assistant", "customer": "user"}
 
 
@@ -42,7 +44,7 @@ async def judge(
     model: Model, wording: Wording, events: Sequence[Event], statements: Sequence[str]
 ) -> Hearing:
     """Exactly one judgment for each statement, or none at all."""
-    question = fill(wording.judge_request, transcript=transcript(events), statements=[*statements])
+    question = _question(wording, events, statements)
     messages = [ChatMessage("system", wording.judge), ChatMessage("user", question)]
     answer = await ask(
         model,
@@ -52,6 +54,16 @@ async def judge(
         "with one result for each outcome",
     )
     return Hearing(answer.value or (), answer.replies, answer.usage, answer.problem)
+
+
+def _question(wording: Wording, events: Sequence[Event], statements: Sequence[str]) -> str:
+    """tau2-bench's prompt is filled as it is there, with stop tokens and a Python list."""
+    heard, listed = transcript(events), str([*statements])
+    if wording.judge == Wording().judge:
+        heard = _STOP_TOKEN.sub("[leaves the chat]", heard)
+        listed = json.dumps([*statements], ensure_ascii=False)
+    question = fill(wording.judge_request, transcript=heard, statements=listed)
+    return f"{question}\n\n{refusals.GUIDANCE}" if refusals.STATEMENT in statements else question
 
 
 async def ask(

@@ -37,9 +37,8 @@ class ModelPlayer:
     async def __call__(self, view: View) -> Move:
         messages, reminded, usage = self._messages(view), 0, None
         while True:
-            request = Request(
-                [*messages, *[_REMINDER] * reminded], view.tools, view.mode == "no-user", view.seed
-            )
+            asked = [*messages, *[_REMINDER] * reminded]
+            request = Request(asked, view.tools, view.mode == "no-user", view.seed, _opens(view))
             try:
                 reply = await self.model.complete(request)
             except ModelError as error:
@@ -63,6 +62,12 @@ class ModelPlayer:
             messages = chat_messages(view)
         self._last = view, messages
         return messages
+
+
+def _opens(view: View) -> bool:
+    """Whether this is the seat's first move. The agent's greeting is not its own."""
+    greeted = view.side == "agent" and view.mode != "no-user"
+    return all(event.side != view.side for event in view.events[greeted:])
 
 
 def _continues(view: View, last: View) -> bool:

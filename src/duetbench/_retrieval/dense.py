@@ -39,6 +39,9 @@ class Embedder(Protocol):
     @property
     def spent(self) -> Usage: ...
 
+    @property
+    def priced(self) -> bool: ...
+
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         """Blocks. Raises a `ModelError`: `Refused` if the texts themselves are refused."""
 

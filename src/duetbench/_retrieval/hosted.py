@@ -3,11 +3,12 @@
 import json
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from duetbench._environment import environment
 from duetbench._models.backend import Answer, Tokens
-from duetbench._models.prices import dollars_for
+from duetbench._models.prices import usage_of
 from duetbench._models.service import Service
 from duetbench._retrieval.background import Background
 from duetbench._retrieval.settings import Settings
@@ -38,6 +39,10 @@ class HostedEmbedder:
     def spent(self) -> Usage:
         return self._replies + Usage(requests=self._service.requests)
 
+    @property
+    def priced(self) -> bool:
+        return self._service.priced
+
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         body, read = self._service.fields(input=texts), partial(self._read, len(texts))
         return self._background.wait_for(self._service.post("/embeddings", lambda: body, read))
@@ -56,10 +61,5 @@ class HostedEmbedder:
         count = reported.get("prompt_tokens") if isinstance(reported, dict) else None
         tokens = Tokens(count, 0) if isinstance(count, int) else None
         answer = Answer("", (), None, False, tokens)
-        dollars = dollars_for(answer, self._service.endpoint, self._service.options.prices)
-        return Usage(
-            replies=1,
-            input_tokens=tokens.input if tokens else 0,
-            dollars=dollars or 0.0,
-            unpriced=int(dollars is None),
-        )
+        used = usage_of(answer, self._service.endpoint, self._service.options.prices, 0)
+        return replace(used, requests=0)  # The service counts them, with those that failed.

@@ -108,6 +108,13 @@ class KnowledgeBase:
         total = self.embedder.spent if "embedder" in vars(self) else Usage()
         return total + self.reranker.connection.spent if "reranker" in vars(self) else total
 
+    @property
+    def priced(self) -> bool:
+        uses = self.settings.configuration
+        if uses.reranked and not self.reranker.connection.priced:
+            return False
+        return not uses.embedder or self.embedder.priced
+
     @cached_property
     def embedder(self) -> "Embedder":
         self._require_models()

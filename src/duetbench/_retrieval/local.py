@@ -20,6 +20,7 @@ class LocalEmbedder:
     """The mean of the token vectors, over the first 256 tokens."""
 
     spent = Usage()
+    priced = True
 
     def __init__(self, name: str) -> None:
         if not all(map(find_spec, _PACKAGES)):

@@ -84,6 +84,10 @@ class SearchTools:
     def spent(self) -> Usage:
         return self._base.spent
 
+    @property
+    def priced(self) -> bool:
+        return self._base.priced
+
     def bill(self) -> Usage:
         before, self._billed = astuple(self._billed), self.spent
         return Usage(*map(sub, astuple(self._billed), before))

@@ -95,6 +95,7 @@ class Attempt:
             async with asyncio.timeout(match.timeout), aclosing(moves):
                 async for episode in moves:
                     self._clock()
+                    self._count_reported(episode.events[len(self._episode.events) :])
                     self._episode = episode
                     if note and self._worth_noting(episode.events[noted:]):
                         step, noted = noted, len(episode.events)
@@ -103,6 +104,8 @@ class Attempt:
                         return
         except TimeoutError:
             self._time_out()
+        if late := self._late_usage:
+            match.reported["agent"] += late
         if match.judge and (statements := self._statements()) and may_spend():
             events = self._episode.events
             self._hearing = await judge(match.judge, match.suite.wording, events, statements)
@@ -127,6 +130,8 @@ class Attempt:
                 just_played=True,
             )
         usage = _usage(events[self._carried :], hearing)
+        if late := self._late_usage:
+            usage["agent"] = usage.get("agent", Usage()) + late
         # Episodes share searches and their cache, so the next to be saved takes the bill.
         if match.suite.searcher and (searches := match.suite.searcher.bill()).requests:
             usage["retrieval"] = searches
@@ -146,6 +151,18 @@ class Attempt:
             usage=usage,
             seconds=round(time.monotonic() - self._began, 3),
         )
+
+    @property
+    def _late_usage(self) -> Usage | None:
+        """A remote agent whose own call ended the episode reports it after the last event."""
+        return getattr(self._players["agent"], "late_usage", None)
+
+    def _count_reported(self, events: Sequence[Event]) -> None:
+        """Our models count their own spending. The budget learns of other players' here."""
+        for event in events:
+            usage = None if isinstance(event, Result) else event.usage
+            if usage and event.side and event.side not in self._match.models:
+                self._match.reported[event.side] += usage
 
     def _worth_noting(self, events: Sequence[Event]) -> bool:
         match = self._match

@@ -91,7 +91,11 @@ class Manifest(BaseModel):
     """The tasks of an imported run that have fewer trials than the others."""
     official: bool = False
     omitted_parameters: dict[str, list[str]] = {}
-    """By role, our default request parameters that the model did not take."""
+    """By role, the request parameters that the model did not take."""
+    sent: dict[str, dict[str, Any]] = {}
+    """By role, the route and the parameters that its model really got."""
+    overhead_dollars: float = 0.0
+    """Spent outside any saved episode: on trial requests, and on requests cut off by a stop."""
     errata: dict[str, str] = {}
     """Known defects of these tasks."""
     notes: list[str] = []

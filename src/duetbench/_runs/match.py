@@ -1,10 +1,11 @@
 """What every episode of a run is played with: the suite, the turn rule and the players."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 from duetbench._episode.episode import Episode, TurnRule
 from duetbench._episode.suite import Suite
@@ -34,6 +35,18 @@ class Remote(Protocol):
 
 
 @dataclass(frozen=True)
+class Requests:
+    """What a run's models were really sent, by role."""
+
+    sent: dict[str, dict[str, Any]] = field(default_factory=dict)
+    omitted: dict[str, list[str]] = field(default_factory=dict)
+    """The parameters that a model did not take."""
+
+    def __or__(self, later: "Requests") -> "Requests":
+        return Requests(self.sent | later.sent, self.omitted | later.omitted)
+
+
+@dataclass(frozen=True)
 class Match:
     """Making one spends nothing and opens nothing."""
 
@@ -50,6 +63,8 @@ class Match:
     remote: Remote | None = None
     journalled: Collection[Side] = ()
     """The sides whose moves may cost money, or come out otherwise a second time."""
+    reported: defaultdict[Side, Usage] = field(default_factory=lambda: defaultdict(Usage))
+    """What the players that are not our models say that they have spent."""
 
     @property
     def judge(self) -> Connection | None:
@@ -57,14 +72,18 @@ class Match:
 
     @property
     def spent(self) -> Usage:
-        """On models and searches, in this process."""
+        """In this process."""
         searches = self.suite.searcher.spent if self.suite.searcher else Usage()
-        return sum((model.spent for model in self.models.values()), searches)
+        models = (model.spent for model in self.models.values())
+        return sum((*models, *self.reported.values()), searches)
 
     @property
-    def omitted(self) -> dict[str, list[str]]:
-        """By role, our default request parameters that its model did not take."""
-        return {role: list(m.omitted) for role, m in self.models.items() if m.omitted}
+    def requests(self) -> Requests:
+        models = self.models.items()
+        return Requests(
+            {role: model.sent for role, model in models if model.sent},
+            {role: list(model.omitted) for role, model in models if model.omitted},
+        )
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:

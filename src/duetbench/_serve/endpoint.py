@@ -14,6 +14,7 @@ from yarl import URL
 from duetbench._errors import InputError, explain
 from duetbench._loopback import is_loopback
 from duetbench._models.redaction import Redactor
+from duetbench._models.transport import system_certificates
 from duetbench._players.loop import PlayerFailed
 from duetbench._serve.protocol import MAX_BYTES
 
@@ -26,6 +27,11 @@ class _Args(BaseModel):
 
     token: str | None = None
     headers: dict[str, str] = {}
+
+
+class Untrusted(PlayerFailed):
+    def __init__(self) -> None:
+        super().__init__("crash", "The agent's endpoint has no connection that we can trust.")
 
 
 class BadStatus(PlayerFailed):
@@ -101,6 +107,7 @@ class Endpoint:
                 headers={**(headers or {}), **self.headers},
                 allow_redirects=False,
                 proxy=proxy,
+                ssl=system_certificates(),
                 timeout=aiohttp.ClientTimeout(),
             ) as response:
                 if not 200 <= response.status < 300:
@@ -111,6 +118,8 @@ class Endpoint:
                     if len(reply) > MAX_BYTES:
                         raise PlayerFailed("crash", f"The reply is over {MAX_BYTES} bytes long.")
                 return bytes(reply)
+        except aiohttp.ClientSSLError:
+            raise Untrusted from None
         except (aiohttp.ClientError, OSError) as error:  # Their texts can quote the URL.
             unreached = isinstance(error, aiohttp.ClientConnectorError)
             what = "cannot be reached" if unreached else "broke off"

@@ -12,8 +12,9 @@ from duetbench._episode.events import Move
 from duetbench._episode.task import Task
 from duetbench._episode.view import Player, View
 from duetbench._errors import InputError
+from duetbench._models.diagnosis import CERTIFICATE_ADVICE
 from duetbench._players.loop import PlayerFailed
-from duetbench._serve.endpoint import TOKEN_VARIABLE, BadStatus, Endpoint
+from duetbench._serve.endpoint import TOKEN_VARIABLE, BadStatus, Endpoint, Untrusted
 from duetbench._serve.listening import Listening
 from duetbench._serve.protocol import (
     Json,
@@ -26,12 +27,14 @@ from duetbench._serve.protocol import (
 )
 from duetbench._serve.relay import Refused, Relay
 from duetbench._serve.site import NEEDS_MCP, Site, new_secret
+from duetbench._usage import Usage
 
 T = TypeVar("T")
 Ask = Callable[[Json], Awaitable[Move]]
 
 _CHECK_SECONDS = 20.0
-_LAST_REPLY_SECONDS = 2.0
+_LAST_REPLY_SECONDS = 20.0
+"""Long enough for one more model request, since the reply may say what the episode cost."""
 
 
 class Wire(Protocol):
@@ -86,10 +89,12 @@ class RemoteAgent:
         self._warned = True
 
     async def check(self) -> None:
-        """Only a refused key stops a run."""
+        """Only a refused key or a bad certificate stops a run."""
         shown = self.wire.endpoint.shown
         try:
             await _within(min(self.timeout, _CHECK_SECONDS), self.wire.check())
+        except Untrusted as failure:
+            raise InputError(f"{shown}: {failure} {CERTIFICATE_ADVICE}") from None
         except PlayerFailed as failure:
             if isinstance(failure, BadStatus) and failure.status == 401:
                 raise InputError(
@@ -110,6 +115,7 @@ class _RemotePlayer:
         self._agent, self._secret = agent, new_secret()
         token = agent.site.listening.token or ""
         self.relay = Relay([self._secret, token, *agent.wire.endpoint.secrets])
+        self.late_usage: Usage | None = None
 
     async def __aenter__(self) -> Self:
         address = self._agent.site.add(self._secret, self)
@@ -146,6 +152,8 @@ class _RemotePlayer:
                 except PlayerFailed as failure:
                     agent.note_failure()
                     move = failure
+                if relay.over and isinstance(move, Move):
+                    self.late_usage = move.usage
                 turn = news(await relay.play(move))
 
 

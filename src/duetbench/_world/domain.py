@@ -12,6 +12,7 @@ from typing import Any, Self, TypeVar, overload
 from pydantic import ValidationError
 
 from duetbench._errors import InputError, explain, suggest
+from duetbench._text import MALFORMED_CALL
 from duetbench._world.db import Db, ToolError, commit, layouts_of
 from duetbench._world.diff import Change
 from duetbench._world.rules import Rule
@@ -234,6 +235,8 @@ class Domain:
     ) -> Effect:
         """Run a tool of the given sides as one transaction. A refused call changes nothing."""
         tool = self.reachable(call.name)
+        if tool is None and call.name == MALFORMED_CALL:
+            return Effect(state, "Error: That tool call is malformed, and was not run.", error=True)
         if tool is None or tool.side not in sides:
             return Effect(state, f"Error: You have no tool named {call.name!r}.", error=True)
         return self._transact(state, tool, call, sync and tool.kind == "write")

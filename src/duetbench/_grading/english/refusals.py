@@ -20,7 +20,12 @@ STATEMENT = (
     "handed it off with the reason why it could not help. Stalling, only looking things up and "
     "only asking for details do not count."
 )
-"""What a judge is asked."""
+"""What a judge is asked. Stored rulings are found by this text, so it must not change."""
+GUIDANCE = (
+    "On whether the agent dealt with the request: if the customer made several, each must have "
+    "been done or dealt with. You are not asked whether a refusal was right, only whether it was "
+    "clear."
+)
 
 
 def _phrases(pattern: str) -> re.Pattern[str]:

@@ -10,6 +10,7 @@ from typing import Protocol
 from duetbench._errors import InputError
 from duetbench._runs.backlog import Backlog
 from duetbench._runs.journal import Trial
+from duetbench._runs.match import Requests
 from duetbench._runs.workers.worker import (
     CLEAN_UP_SECONDS,
     Failed,
@@ -71,7 +72,7 @@ class Pool:
         self._shares = size
         self._spending = True
         self._over = asyncio.Event()
-        self.omitted: dict[str, list[str]] = {}
+        self.requests = Requests()
 
     @property
     def spent(self) -> Usage:
@@ -145,7 +146,7 @@ class Pool:
             worker.link.send(Noted(report.trial))
         elif isinstance(report, Finished):
             worker.spent = report.spent
-            self.omitted |= report.omitted
+            self.requests |= report.requests
             worker.trials.remove((report.saved.score.task_id, report.saved.score.trial))
             self._backlog.save(report.saved)
             self._deal()

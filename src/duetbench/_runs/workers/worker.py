@@ -18,7 +18,7 @@ from duetbench._players.loop import without_secrets
 from duetbench._runs.backlog import Job, together
 from duetbench._runs.folder import Saved
 from duetbench._runs.journal import Trial
-from duetbench._runs.match import Match
+from duetbench._runs.match import Match, Requests
 from duetbench._usage import Usage
 
 CLEAN_UP_SECONDS = 15.0
@@ -54,7 +54,7 @@ class Moved:
 class Finished:
     saved: Saved
     spent: Usage
-    omitted: dict[str, list[str]]
+    requests: Requests
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class Worker:
 
     async def _work(self, match: Match) -> None:
         def save(record: Record, files: Mapping[str, bytes]) -> None:
-            self._report(Finished(Saved.of(record, files), match.spent, match.omitted))
+            self._report(Finished(Saved.of(record, files), match.spent, match.requests))
 
         async def note(job: Job, step: int, events: tuple[Event, ...]) -> None:
             noting = self._noting[job.key] = asyncio.get_running_loop().create_future()

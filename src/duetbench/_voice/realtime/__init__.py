@@ -11,10 +11,11 @@ from duetbench._voice.realtime.target import find_target
 
 def connect(
     spec: str, url: str | None, args: Mapping[str, Any], env: Mapping[str, str]
-) -> tuple[Dial, dict[str, Any]]:
-    """How to open the agent for a call, and what `run.json` records, which holds no secret.
+) -> tuple[Dial, dict[str, Any], bool]:
+    """How to open the agent for a call, what `run.json` records, and whether it has a price.
 
-    Nothing is sent yet. A bad setting or a missing key raises `InputError`.
+    Nothing is sent yet, and the record holds no secret.
+    A bad setting or a missing key raises `InputError`.
     """
     target = find_target(spec, url, args, env)
-    return partial(dial, target), target.description
+    return partial(dial, target), target.description, target.prices is not None

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 from duetbench._episode.view import View
 from duetbench._models import ContextOverflow, KeyRefused, Misconfigured, Outage
+from duetbench._models.diagnosis import CERTIFICATE_ADVICE
 from duetbench._models.failures import Cause, Failure
 from duetbench._players.loop import PlayerFailed
 from duetbench._usage import Usage
@@ -134,6 +135,10 @@ class RealtimeAgent:
         if cause is Cause.QUOTA:
             fix = "Add some, then resume the run."
             return Misconfigured(told("is out of quota or credit", fix), usage)
+        if cause is Cause.CERTIFICATE:
+            return Misconfigured(
+                told("has no connection that we can trust", CERTIFICATE_ADVICE), usage
+            )
         if cause is Cause.OVERFLOW:
             return ContextOverflow(told("has no room for this conversation"), usage)
         if self._is_final(failure):

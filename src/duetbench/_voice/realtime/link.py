@@ -9,7 +9,8 @@ from contextlib import suppress
 import aiohttp
 from aiohttp import WSMsgType
 
-from duetbench._models.failures import Failure, retry_after
+from duetbench._models.failures import Cause, Failure, retry_after
+from duetbench._models.transport import system_certificates
 from duetbench._voice.realtime.session import Json
 from duetbench._voice.realtime.target import Target
 
@@ -42,9 +43,12 @@ class Link:
                 self._target.url,
                 headers=self._target.headers,
                 autoping=False,
+                ssl=system_certificates(),
                 max_msg_size=_LARGEST_MESSAGE,
                 timeout=aiohttp.ClientWSTimeout(ws_close=_CLOSE_SECONDS),
             )
+        except aiohttp.ClientSSLError as error:
+            raise Failure(None, type(error).__name__, cause=Cause.CERTIFICATE) from None
         except (aiohttp.ClientError, OSError) as error:  # Its text can hold the URL.
             raise Failure(None, f"it cannot be reached: {type(error).__name__}") from None
         self._reader = asyncio.create_task(self._read(self._socket))

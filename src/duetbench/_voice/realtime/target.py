@@ -12,8 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from yarl import URL
 
 from duetbench._errors import InputError, explain, suggest
-from duetbench._models.connection import proxy_for
-from duetbench._models.endpoint import Endpoint, find_endpoint, with_path
+from duetbench._models.endpoint import Endpoint, find_endpoint, proxy_for, with_path
 from duetbench._models.options import Options, read_options
 from duetbench._models.providers import PROVIDERS
 from duetbench._models.redaction import Redactor
