@@ -17,12 +17,12 @@ from typing import Any
 from faults import FAULTS, Injection, Site
 
 from duetbench import Episode, Move, Suite, Turns, load_suite
-from duetbench._episode.view import Player, View
+from duetbench._core.episode.view import Player, View
+from duetbench._core.world.tools import Side
 from duetbench._grading.grade import grade
 from duetbench._grading.verdict import Grade
 from duetbench._players.baselines import baselines
 from duetbench._players.loop import turns
-from duetbench._world.tools import Side
 
 DOMAINS = ("airline", "retail", "telecom")
 _FAULTS_AN_EPISODE = 4

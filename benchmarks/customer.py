@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from duetbench import Call, Episode, InputError, Move, Suite, Turns, load_suite
-from duetbench._interop.tau_tasks import read_task
+from duetbench._tasks.official.tau_tasks import read_task
 
 Conversation = Mapping[str, Any]
 
@@ -37,7 +37,7 @@ class Turn:
 
 async def turns(suite: Suite, conversation: Conversation) -> AsyncIterator[Turn]:
     """Recorded results are in other words than ours, so the recorded calls are run again."""
-    task = suite.adapt(read_task(conversation["task"], suite.domain))
+    task = suite._adapt(read_task(conversation["task"], suite.domain))
     customer = suite.baselines["scripted"](task)
     episode = Episode.start(suite, task, _NO_LIMITS, slips=0.0)
     messages = [m for m in conversation["messages"] if m["role"] in ("assistant", "user")]

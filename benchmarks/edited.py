@@ -16,15 +16,15 @@ from pathlib import Path
 from typing import Any
 
 from duetbench import Call, End, Message, Suite
-from duetbench._api.stored_run import open_stored
-from duetbench._episode.events import Event, Result, results, spoken
-from duetbench._episode.suite import start_state
+from duetbench._core.episode.events import Event, Result, results, spoken
+from duetbench._core.episode.suite import start_state
+from duetbench._core.world.tools import Side
 from duetbench._grading.english.ids import ids_in
 from duetbench._grading.grade import grade
 from duetbench._grading.record import Record
 from duetbench._grading.trace import replay
 from duetbench._grading.verdict import Finding
-from duetbench._world.tools import Side
+from duetbench._runs.stored_run import open_stored
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from duetbench import Call, Episode, Move, Suite, Task
-from duetbench._episode.events import Party, Result
-from duetbench._episode.task import Assertion
-from duetbench._models.chat import Outage
-from duetbench._world.tools import Side
+from duetbench._core.episode.events import Party, Result
+from duetbench._core.episode.task import Assertion
+from duetbench._core.world.tools import Side
+from duetbench._players.models.chat import Outage
 
 
 @dataclass(frozen=True)

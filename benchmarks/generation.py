@@ -20,8 +20,8 @@ from typing import Any
 
 import duetbench
 from duetbench import Suite, Task
-from duetbench._generation.stream import substance
-from duetbench._interop.task_files import read_tasks, write_tasks
+from duetbench._tasks.generation.stream import substance
+from duetbench._tasks.task_files import read_tasks, write_tasks
 
 
 def peak_megabytes() -> float:

@@ -18,10 +18,10 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from duetbench._analysis.memorisation import memorisation_gap
-from duetbench._analysis.paired import paired, sign_of
-from duetbench._analysis.passk import interval, pass_hat_k
-from duetbench._analysis.tally import TaskResult
+from duetbench._results.comparing.memorisation import memorisation_gap
+from duetbench._results.comparing.paired import paired, sign_of
+from duetbench._results.scores.passk import interval, pass_hat_k
+from duetbench._results.scores.tally import TaskResult
 
 SPREADS = {"all or nothing": 0.5, "wide": 2.0, "narrow": 8.0, "none": 1e6}
 """The Beta distribution's a + b."""

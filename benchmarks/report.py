@@ -20,7 +20,7 @@ from typing import Any
 
 from playwright.sync_api import Browser, sync_playwright
 
-from duetbench._api.viewing import write_html
+from duetbench._commands.view import write_html
 
 DUET = [sys.executable, "-m", "duetbench"]
 QUIET = [

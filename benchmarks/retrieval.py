@@ -16,7 +16,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
-from duetbench._episode.documents import Document
+from duetbench._core.episode.documents import Document
 from duetbench._retrieval.knowledge_base import KnowledgeBase
 from duetbench._retrieval.settings import read_settings
 

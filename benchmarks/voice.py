@@ -17,8 +17,9 @@ from contextlib import asynccontextmanager
 import numpy as np
 
 from duetbench import Episode, Move, View
-from duetbench._api.tasks import suite_of
-from duetbench._episode.view import Player
+from duetbench._commands.tasks import suite_of
+from duetbench._core.episode.view import Player
+from duetbench._core.world.tools import Side
 from duetbench._grading.grade import grade
 from duetbench._voice.agent import Incoming, Outgoing
 from duetbench._voice.audio import Samples, to_ulaw, write_wav
@@ -27,7 +28,6 @@ from duetbench._voice.phone import Native, Phone
 from duetbench._voice.playback import Playback
 from duetbench._voice.settings import read_settings
 from duetbench._voice.whisper import Silero
-from duetbench._world.tools import Side
 
 TARGET = 100
 PIPER_RATE = 22_050

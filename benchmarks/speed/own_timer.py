@@ -7,8 +7,8 @@ import gc
 import sys
 import time
 
-from duetbench._api.stored_run import open_stored
 from duetbench._grading.grade import grade
+from duetbench._runs.stored_run import open_stored
 
 stored = open_stored(sys.argv[1], None, None)
 records = list(stored.records)

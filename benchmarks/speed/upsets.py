@@ -12,7 +12,7 @@ from typing import Any
 from harness import DUET, Stub, cost_of, stub
 from measures import Row, Setting
 
-from duetbench._runs.folder import RunFolder
+from duetbench._results.folder.run_folder import RunFolder
 
 KILLS = 50
 CONCURRENCY = 8

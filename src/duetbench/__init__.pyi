@@ -1,29 +1,29 @@
-from ._analysis.summary import Summary
-from ._api.ablating import ablate
-from ._api.comparing import compare
-from ._api.exporting import export
-from ._api.gating import assert_passes
-from ._api.grading import agrade, grade
-from ._api.overruling import overrule
-from ._api.reporting import report
-from ._api.running import arun, run
-from ._api.serving import aserving, serving
-from ._api.tasks import check, generate
-from ._api.verifying import verify
-from ._authoring.domain import Domain
-from ._catalog import load_suite
-from ._episode.episode import Episode
-from ._episode.events import End, Message, Move, Result
-from ._episode.suite import Suite
-from ._episode.task import Outcome, Scenario, Task
-from ._episode.turns import Turns
-from ._episode.view import View
-from ._errors import InputError
-from ._usage import Usage
-from ._world.db import Db, Single, Table, ToolError
-from ._world.marks import Ignored, Unordered
-from ._world.state import Row
-from ._world.tools import Call
+from ._commands.ablate import ablate
+from ._commands.compare import compare
+from ._commands.export import export
+from ._commands.gating import assert_passes
+from ._commands.grade import agrade, grade
+from ._commands.overrule import overrule
+from ._commands.report import report
+from ._commands.run import arun, run
+from ._commands.serve import aserving, serving
+from ._commands.tasks import check, generate
+from ._commands.verify import verify
+from ._core.episode.episode import Episode
+from ._core.episode.events import End, Message, Move, Result
+from ._core.episode.suite import Suite
+from ._core.episode.task import Outcome, Scenario, Task
+from ._core.episode.turns import Turns
+from ._core.episode.view import View
+from ._core.errors import InputError
+from ._core.usage import Usage
+from ._core.world.db import Db, Single, Table, ToolError
+from ._core.world.marks import Ignored, Unordered
+from ._core.world.state import Row
+from ._core.world.tools import Call
+from ._domains.catalog import load_suite
+from ._results.scores.summary import Summary
+from ._tasks.authoring.domain import Domain
 
 __all__ = [
     "Call",

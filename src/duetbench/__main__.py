@@ -1,5 +1,5 @@
 import sys
 
-from duetbench._cli import main
+from duetbench._commands.cli import main
 
 sys.exit(main())

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from duetbench import Call
-from duetbench._analysis.paired import sign_of
-from duetbench._api.ablating import ablate
+from duetbench._commands.ablate import ablate
+from duetbench._results.comparing.paired import sign_of
 from tests.analysis.runs import customer, edit_lines
 from tests.support import gym
 from tests.support.chat_server import ChatServer

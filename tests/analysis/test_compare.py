@@ -9,11 +9,11 @@ import pytest
 
 import duetbench
 from duetbench import InputError
-from duetbench._analysis.memorisation import memorisation_gap
-from duetbench._analysis.paired import sign_of
-from duetbench._analysis.tally import TaskResult
-from duetbench._api.comparing import compare
-from duetbench._interop.task_files import write_tasks
+from duetbench._commands.compare import compare
+from duetbench._results.comparing.memorisation import memorisation_gap
+from duetbench._results.comparing.paired import sign_of
+from duetbench._results.scores.tally import TaskResult
+from duetbench._tasks.task_files import write_tasks
 from tests.analysis.runs import NOTHING, RIGHT, edit_json, edit_lines, passing, run, suite
 from tests.support import gym
 from tests.support.chat_server import ChatServer

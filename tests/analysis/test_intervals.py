@@ -3,9 +3,9 @@ import runpy
 import numpy as np
 import pytest
 
-from duetbench._analysis.paired import needed, paired, sign_of
-from duetbench._analysis.passk import student
-from duetbench._analysis.tally import TaskResult
+from duetbench._results.comparing.paired import needed, paired, sign_of
+from duetbench._results.scores.passk import student
+from duetbench._results.scores.tally import TaskResult
 from tests.support.outside import PROJECT
 
 BENCHMARK = runpy.run_path(str(PROJECT / "benchmarks/intervals.py"))

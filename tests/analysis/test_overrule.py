@@ -5,11 +5,11 @@ import pytest
 
 import duetbench
 from duetbench import Call, InputError
-from duetbench._analysis.accepting import without_refused_calls
-from duetbench._api.comparing import compare
-from duetbench._api.overruling import overrule
-from duetbench._generation.checks.solutions import require_sound
-from duetbench._interop.task_files import read_tasks
+from duetbench._commands.compare import compare
+from duetbench._commands.overrule import overrule
+from duetbench._grading.accepting import without_refused_calls
+from duetbench._tasks.checks.solutions import require_sound
+from duetbench._tasks.task_files import read_tasks
 from tests.analysis.runs import NOTHING, REFUND, RIGHT, edit_lines, run, suite
 from tests.support import gym
 from tests.support.outside import shared
@@ -112,7 +112,7 @@ def test_accepted_outcomes_of_an_official_run_are_read_by_suite(duet):
     later = duetbench.run("retail", suite="run/accepted-tasks.jsonl", **options)
     assert {name: task.passed for name, task in later.tasks.items()} == {"0": 1, "1": 0}
     for task in official.select():
-        require_sound(official.strict_domain, without_refused_calls(official.strict_domain, task))
+        require_sound(official._strict_domain, without_refused_calls(official._strict_domain, task))
 
 
 @pytest.mark.parametrize(

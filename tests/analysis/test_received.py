@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import duetbench
-from duetbench._api.viewing import site
+from duetbench._commands.view import site
 from tests.analysis.runs import edit_json
 from tests.support.outside import PROJECT
 from tests.support.running import records

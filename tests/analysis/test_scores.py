@@ -4,8 +4,8 @@ from statistics import fmean
 import pytest
 
 from duetbench import InputError
-from duetbench._analysis.passk import interval, pass_at_k, pass_hat_k
-from duetbench._analysis.tally import EpisodeResult, Tally
+from duetbench._results.scores.passk import interval, pass_at_k, pass_hat_k
+from duetbench._results.scores.tally import EpisodeResult, Tally
 
 
 def tally(planned, *verdicts):

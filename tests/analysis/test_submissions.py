@@ -8,9 +8,9 @@ import jsonschema
 import pytest
 
 import duetbench
-from duetbench._api.comparing import compare
-from duetbench._api.overruling import overrule
-from duetbench._api.verifying import verify
+from duetbench._commands.compare import compare
+from duetbench._commands.overrule import overrule
+from duetbench._commands.verify import verify
 from duetbench._grading.english import refusals
 from tests.analysis.runs import customer, edit_json, edit_lines, passing, run, suite
 from tests.support.chat_server import ChatServer
@@ -169,7 +169,7 @@ def test_an_export_has_each_tasks_own_documents_under_golden_retrieval():
     simulations = json.loads(Path("export.json").read_bytes())["simulations"]
     suite = duetbench.load_suite("banking", "official", data=shared("official"))
     for simulation in simulations:
-        needed = suite.required_documents(suite.tasks[simulation["task_id"]])
+        needed = suite._required_documents(suite.tasks[simulation["task_id"]])
         assert all(document.content.strip() in simulation["policy"] for document in needed)
     assert simulations[0]["policy"] != simulations[1]["policy"]
 

@@ -9,12 +9,12 @@ import pytest
 from rich.console import Console
 
 import duetbench
-from duetbench._analysis.summary import summary_of
-from duetbench._analysis.tags import grouped, tags_of, tau_tags
-from duetbench._analysis.tally import EpisodeResult, Tally
-from duetbench._api.overruling import overrule
-from duetbench._display.summary import render
+from duetbench._commands.overrule import overrule
 from duetbench._grading.verdict import Finding
+from duetbench._results.scores.summary import summary_of
+from duetbench._results.scores.tags import grouped, tags_of, tau_tags
+from duetbench._results.scores.tally import EpisodeResult, Tally
+from duetbench._results.writers.summary import render
 from tests.analysis.runs import NOTHING, RIGHT, passing, run, suite
 from tests.support import gym
 from tests.support.outside import shared

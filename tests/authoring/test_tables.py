@@ -11,7 +11,7 @@ import openpyxl
 import pytest
 
 from duetbench import Call, Db, Domain, InputError, Row, Table
-from duetbench._authoring import limits
+from duetbench._tasks.authoring import limits
 from tests.authoring.conftest import write
 
 CLEAN = """\

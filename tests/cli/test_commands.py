@@ -163,9 +163,9 @@ def test_a_narrow_locale_and_an_awkward_model_name_do_no_harm():
     ],
 )
 def test_nothing_heavy_is_imported_before_it_is_needed(arguments, unwanted):
-    code = f"import sys, duetbench._cli as c; c.main({arguments}); print(*sys.modules)"
+    code = f"import sys, duetbench._commands.cli as c; c.main({arguments}); print(*sys.modules)"
     modules = set(in_subprocess("-c", code, command=[sys.executable]).out.split())
-    assert "duetbench._cli" in modules
+    assert "duetbench._commands.cli" in modules
     assert not unwanted & modules
 
 

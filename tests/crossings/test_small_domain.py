@@ -6,7 +6,7 @@ import pytest
 
 import duetbench
 from duetbench import Call, Db, Domain, InputError, Row, Scenario, Table, Task, rl
-from duetbench._api.ablating import AblateOptions, Ablating
+from duetbench._commands.ablate import AblateOptions, Ablating
 from duetbench.kit import Atom, Case
 from tests.support.running import in_process
 

@@ -9,6 +9,7 @@ import pytest
 
 import duetbench
 from duetbench import Call, Suite
+from duetbench._core.episode.suite import start_state
 from duetbench._domains.airline.builtin import SEED, SIZE, builtin_suite
 from duetbench._domains.airline.generation import decisions
 from duetbench._domains.airline.generation.company import company
@@ -17,11 +18,10 @@ from duetbench._domains.airline.generation.scene import Scene
 from duetbench._domains.airline.generation.timetable import Timetable, Wish
 from duetbench._domains.airline.generation.trips import Trip
 from duetbench._domains.airline.official import official_suite
-from duetbench._episode.suite import start_state
-from duetbench._generation.errands.compose import compose_visit
-from duetbench._generation.errands.verify import tried_rules, unpunished
-from duetbench._generation.errands.visit import COMPLICATIONS
 from duetbench._grading.strict import expected_state
+from duetbench._tasks.generation.errands.compose import compose_visit
+from duetbench._tasks.generation.errands.verify import tried_rules, unpunished
+from duetbench._tasks.generation.errands.visit import COMPLICATIONS
 from duetbench.kit import Dice, split_of
 from duetbench.kit.errands import Ruling
 from tests.support.outside import shared

@@ -42,7 +42,7 @@ class Customer:
 
     def __init__(self, task):
         suite, self.timetable = official()
-        self.domain = suite.strict_domain
+        self.domain = suite._strict_domain
         self.state = self.domain.state
         self.scenario = str(task.customer)
         self.user_id = re.search(r"[a-z]+_[a-z]+_\d{4}", self.scenario)[0]

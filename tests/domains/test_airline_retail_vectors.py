@@ -138,4 +138,4 @@ def test_solutions_succeed_and_fail_alike_with_and_without_quirks(suite):
                     yield task.id
 
     known = {"airline": [], "retail": ["64", "105"]}[suite.domain.name]
-    assert list(refused(suite.domain)) == list(refused(suite.strict_domain)) == known
+    assert list(refused(suite.domain)) == list(refused(suite._strict_domain)) == known

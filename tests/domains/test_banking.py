@@ -12,7 +12,7 @@ import pytest
 
 import duetbench
 from duetbench import Call, InputError, load_suite
-from duetbench._episode.suite import start_state
+from duetbench._core.episode.suite import start_state
 from tests.support.logs import graded
 from tests.support.outside import shared
 
@@ -160,14 +160,14 @@ def test_a_refusal_is_an_error_and_leaves_no_trace_without_the_quirks():
     refused = discover("freeze_debit_card_3892", card_id="no such card")
     db, effect = after(official().domain, *refused)
     assert (effect.error, len(db.agent_discoverable_tools)) == (False, 1)
-    db, effect = after(official().strict_domain, *refused)
+    db, effect = after(official()._strict_domain, *refused)
     assert (effect.error, len(db.agent_discoverable_tools)) == (True, 0)
 
 
 def test_a_hidden_tool_runs_by_name_only_with_the_quirk():
     call = Call("freeze_debit_card_3892", {"card_id": "dbc_lj82d4f1a9_bluest"})
     assert not after(official().domain, call)[1].error
-    assert "no tool named" in after(official().strict_domain, call)[1].text
+    assert "no tool named" in after(official()._strict_domain, call)[1].text
 
 
 def test_money_is_kept_whole_without_the_quirks():
@@ -178,7 +178,7 @@ def test_money_is_kept_whole_without_the_quirks():
         credit_type="fee_refund",
     )
     entries = []
-    for domain in official().domain, official().strict_domain:
+    for domain in official().domain, official()._strict_domain:
         db, _ = after(domain, *credit, credit[1])
         refunds = db.bank_account_transaction_history.where(date="11/14/2025", type="fee_refund")
         entries.append((len(refunds), "$" in db.accounts["chk_lj82d4f1a9"].current_holdings))
@@ -187,7 +187,7 @@ def test_money_is_kept_whole_without_the_quirks():
 
 def test_an_approval_settles_its_request_without_the_quirks():
     task, statuses = official().tasks["task_051"], []
-    for domain in official().domain, official().strict_domain:
+    for domain in official().domain, official()._strict_domain:
         db = domain.open(domain.after(start_state(domain, task), task.solution))
         requests = db.credit_limit_increase_requests.where(submitted_at="11/14/2025")
         statuses += [request.status for request in requests]
@@ -210,7 +210,7 @@ def test_a_wrapped_call_can_be_read_and_rewritten():
 def test_odd_arguments_are_refused(text):
     unlock, call = discover("freeze_debit_card_3892")
     call = Call(CALL, call.arguments | {"arguments": text})
-    assert after(official().strict_domain, unlock, call)[1].error
+    assert after(official()._strict_domain, unlock, call)[1].error
 
 
 def test_null_for_a_customers_tool_counts_as_an_error_even_with_the_quirks():
@@ -228,7 +228,7 @@ def test_an_id_that_breaks_the_references_query_is_credited_only_with_the_quirk(
     calls = discover("apply_statement_credit_8472", **ids, amount=5, reason="other")
     db, _ = after(official().domain, *calls)
     assert len(db.credit_card_transaction_history.where(user_id="u1")) == 1
-    assert after(official().strict_domain, *calls)[1].error
+    assert after(official()._strict_domain, *calls)[1].error
 
 
 def test_the_official_solutions_keep_the_conduct_rules():

@@ -11,15 +11,15 @@ import pytest
 
 import duetbench
 from duetbench import Call, Move, load_suite
-from duetbench._api.retrieval import with_retrieval
+from duetbench._core.episode.suite import start_state
 from duetbench._domains.banking.builtin import SEED, SIZE, builtin_suite
 from duetbench._domains.banking.generation.desk import desk
 from duetbench._domains.banking.generation.policy import Policy, segment_of, topics
 from duetbench._domains.banking.generation.tasks import finished
-from duetbench._episode.suite import start_state
-from duetbench._generation.checks.figures import numbers
-from duetbench._generation.errands.compose import compose_visit
-from duetbench._generation.errands.visit import Request
+from duetbench._retrieval.suites import with_retrieval
+from duetbench._tasks.checks.figures import numbers
+from duetbench._tasks.generation.errands.compose import compose_visit
+from duetbench._tasks.generation.errands.visit import Request
 from duetbench.kit import split_of
 from tests.support.logs import graded
 from tests.support.running import records
@@ -126,7 +126,7 @@ def test_a_solution_takes_only_its_documents_the_customers_records_and_their_wor
     suite = bank(variant)
     for visit, _ in errands(variant):
         task = task_of(suite, visit)
-        documents = " ".join(f"{d.title} {d.content}" for d in suite.required_documents(task))
+        documents = " ".join(f"{d.title} {d.content}" for d in suite._required_documents(task))
         db = suite.domain.open(start_state(suite.domain, task))
         rows = [db.users[visit.customer], *db.accounts.where(user_id=visit.customer)]
         seen = f"{documents} {task.customer} {json.dumps(task.data)} {[r.given() for r in rows]}"
@@ -178,7 +178,7 @@ def test_the_default_search_leads_from_the_request_to_every_required_document(va
         while queries:
             for name in (search(queries.pop()) & set(task.documents)) - found:
                 found.add(name)
-                queries += cited(suite.documents_by_id[name].content)
+                queries += cited(suite._documents_by_id[name].content)
         lost.update((errand.kind, name) for name in set(task.documents) - found)
     assert not lost, str(sorted(lost))
 

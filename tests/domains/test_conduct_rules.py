@@ -13,9 +13,9 @@ from duetbench._domains.airline.generation.trips import Trip, departure_of
 from duetbench._domains.retail.generation import policy as retail_policy
 from duetbench._domains.telecom import policy as telecom_policy
 from duetbench._grading.grade import grade
-from duetbench._interop.tau_results import read_results
-from duetbench._interop.tau_tasks import read_task
 from duetbench._players.baselines import baselines
+from duetbench._results.tau.results import read_results
+from duetbench._tasks.official.tau_tasks import read_task
 from tests.support.logs import converse
 from tests.support.outside import shared
 

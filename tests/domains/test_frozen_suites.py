@@ -6,7 +6,7 @@ If this fails, undo the change to the part that differs. New content belongs in 
 import pytest
 
 from duetbench import load_suite
-from duetbench._api.retrieval import with_retrieval
+from duetbench._retrieval.suites import with_retrieval
 
 STANDARD = {
     "telecom": {

@@ -5,6 +5,8 @@ from functools import cache
 import pytest
 
 import duetbench
+from duetbench._core.episode.events import Message, Result
+from duetbench._core.episode.suite import start_state
 from duetbench._domains.retail.builtin import SEED, SIZE, builtin_desk, builtin_suite
 from duetbench._domains.retail.generation.decisions import Clerk
 from duetbench._domains.retail.generation.policy import (
@@ -20,13 +22,11 @@ from duetbench._domains.retail.generation.policy import (
 )
 from duetbench._domains.retail.official import official_suite
 from duetbench._domains.retail.rows import Address, Status
-from duetbench._episode.events import Message, Result
-from duetbench._episode.suite import start_state
-from duetbench._generation.errands.compose import compose_visit
-from duetbench._generation.errands.verify import tried_rules, unpunished
-from duetbench._generation.errands.visit import COMPLICATIONS
 from duetbench._grading.strict import Assessment
 from duetbench._grading.trace import Replayed, Trace
+from duetbench._tasks.generation.errands.compose import compose_visit
+from duetbench._tasks.generation.errands.verify import tried_rules, unpunished
+from duetbench._tasks.generation.errands.visit import COMPLICATIONS
 from duetbench.kit import split_of
 from duetbench.kit.errands import Ruling
 from tests.support.outside import shared

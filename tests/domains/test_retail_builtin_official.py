@@ -431,7 +431,7 @@ def theirs(domain, task):
 
 
 def departures(suite, number):
-    domain = suite.strict_domain
+    domain = suite._strict_domain
     state, handed_off = ours(domain, REQUESTS[number])
     gold, gold_handed_off = theirs(domain, suite.tasks[str(number)])
     changes = [f"{c.where}: {c.sides()}" for c in gold.diff(state, equivalent=True)]

@@ -9,11 +9,11 @@ from collections import Counter
 import pytest
 
 from duetbench import Call, Episode, Turns
+from duetbench._core.episode.suite import start_state
 from duetbench._domains.telecom.atoms import GOALS
 from duetbench._domains.telecom.builtin import builtin_cases, builtin_suite
-from duetbench._episode.suite import start_state
-from duetbench._generation.cases import defect
 from duetbench._grading.grade import grade
+from duetbench._tasks.generation.cases import defect
 from duetbench.kit import PERSONAS, split_of
 from tests.support.logs import failed, played
 
@@ -116,7 +116,7 @@ def test_no_phone_step_repairs_a_hand_off_task(suite, tasks):
         state = start_state(domain, task)
         for step in steps * 2:  # Twice, so that each switch is tried both ways.
             state = domain.call(state, step).state
-            assert not domain.holds(state, GOALS["no-service"].call), task.id
+            assert not domain._holds(state, GOALS["no-service"].call), task.id
 
 
 def test_an_ended_contract_may_be_paid_but_not_resumed(suite, tasks, db):

@@ -9,12 +9,12 @@ import pytest
 
 import duetbench
 from duetbench import Call, Episode, Suite, Turns, load_suite
+from duetbench._core.episode.suite import start_state
 from duetbench._domains.telecom.accounts import allowance_gb
 from duetbench._domains.telecom.atoms import groups, with_one_reboot
 from duetbench._domains.telecom.callers import Callers
 from duetbench._domains.telecom.cases import compose_case
 from duetbench._domains.telecom.policy import OFFICIAL, STANDARD, variant
-from duetbench._episode.suite import start_state
 from duetbench._grading.grade import grade
 from duetbench.kit import Dice
 from tests.support.logs import played
@@ -245,8 +245,8 @@ OFFICIAL_FAULTS = {
 def test_our_atoms_give_every_official_task_its_official_outcome():
     """The solution is derived from the names of the faults alone, and graded by their criteria."""
     suite = load_suite("telecom", "official", data=shared("official"))
-    callers = Callers(suite.strict_domain, OFFICIAL)
-    db = suite.strict_domain.open(suite.domain.state)
+    callers = Callers(suite._strict_domain, OFFICIAL)
+    db = suite._strict_domain.open(suite.domain.state)
     for theirs in suite.select():
         faults = re.search(r"\](.*)\[", theirs.id)[1].split("|")
         names = {name for fault in faults for name in OFFICIAL_FAULTS[fault]}
@@ -285,5 +285,5 @@ def test_fresh_official_tasks_keep_off_the_public_tasks_line_and_suit_the_offici
     assert len(numbers) > 1
     assert numbers.isdisjoint(task.customer.knows["phone_number"] for task in official.select())
     assert not any("network_4g_only" in listed(task, "atoms") for task in tasks)
-    fresh = replace(Suite.of(official.strict_domain, tasks), baselines=official.baselines)
+    fresh = replace(Suite.of(official._strict_domain, tasks), baselines=official.baselines)
     assert failures(fresh) == []

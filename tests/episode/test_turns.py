@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from duetbench import Call, Episode, InputError, Message, Move, Result, Turns
-from duetbench._episode.episode import EpisodeOver
+from duetbench._core.episode.episode import EpisodeOver
 from duetbench._grading.grade import grade
 from tests.support import gym
 from tests.support.gym import FREEZE

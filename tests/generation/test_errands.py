@@ -6,10 +6,10 @@ from functools import partial
 import pytest
 
 from duetbench import Call, Db, Domain, InputError, Row, Table, Task, ToolError
-from duetbench._generation.errands.compose import compose_visit
-from duetbench._generation.errands.verify import tried_rules, unpunished, visit_defect
-from duetbench._generation.errands.visit import COMPLICATIONS, Request, Visit
-from duetbench._generation.errands.words import by_me
+from duetbench._tasks.generation.errands.compose import compose_visit
+from duetbench._tasks.generation.errands.verify import tried_rules, unpunished, visit_defect
+from duetbench._tasks.generation.errands.visit import COMPLICATIONS, Request, Visit
+from duetbench._tasks.generation.errands.words import by_me
 from duetbench.kit import Dice, split_of
 from duetbench.kit.errands import Caller, Desk, Detail, Draw, Errand, Ruling
 from tests.support.visits import suite_visits

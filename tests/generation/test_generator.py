@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from duetbench import Call, Db, Domain, InputError, Row, Scenario, Table, ToolError
-from duetbench._generation.cases import defect
+from duetbench._tasks.generation.cases import defect
 from duetbench.kit import Assertion, Atom, Case, Dice, case_maker, choose_atoms
 
 

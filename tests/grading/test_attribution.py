@@ -172,7 +172,7 @@ def test_a_wrong_value_for_a_field_that_was_to_stay_is_still_a_wrong_argument():
 
 
 def test_a_bug_in_the_search_for_a_cause_costs_no_verdict(monkeypatch):
-    monkeypatch.setattr("duetbench._grading.attribution.align", lambda case: 1 / 0)
+    monkeypatch.setattr("duetbench._grading.causes.align", lambda case: 1 / 0)
     result = in_the_gym({"solution": [FREEZE]}, "Goodbye.")
     assert (result.strict, cause_of(result)[1]) == (0, "unclear")
     assert (result.findings[-1].kind, {*failed(result)}) == ("grader_error", {"missing_change"})
@@ -272,7 +272,7 @@ def test_one_missing_step_on_the_phone_is_laid_to_the_side_that_let_it_go(steps,
 
 def test_a_call_inside_a_wrapper_is_named_as_itself():
     suite = load_suite("banking", "official", data=shared("official"))
-    domain = suite.strict_domain
+    domain = suite._strict_domain
     task, last = next(
         (task, task.solution[-1])
         for task in suite.tasks.values()

@@ -4,7 +4,7 @@ import ast
 import re
 from typing import get_args
 
-from duetbench._episode.events import Ending, Party
+from duetbench._core.episode.events import Ending, Party
 from duetbench._grading.kinds import KINDS, title
 from tests.support.outside import PROJECT
 

@@ -132,7 +132,7 @@ def test_damage_outside_the_goal_is_free_only_under_the_reference():
 def test_only_the_official_suite_sells_data_for_a_suspended_line():
     top_up = Call("refuel_data", {"customer_id": "C1001", "line_id": "L1003", "gb_amount": 1})
     suite = official("telecom")
-    refusal = suite.strict_domain.call(suite.domain.state, top_up)
+    refusal = suite._strict_domain.call(suite.domain.state, top_up)
     assert (refusal.error, refusal.state is suite.domain.state) == (True, True)
     sold = suite.domain.open(suite.domain.call(suite.domain.state, top_up).state)
     assert (sold.lines["L1003"].data_refueling_gb, sold.bills["B1003"].total_due) == (1, 5)

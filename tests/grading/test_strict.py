@@ -1,10 +1,10 @@
 import pytest
 
 from duetbench import Call, Episode, InputError, Move, Suite, Turns
-from duetbench._generation.checks.solutions import require_sound
 from duetbench._grading.english.facts import told
 from duetbench._grading.grade import grade
 from duetbench._grading.verdict import WrongField
+from duetbench._tasks.checks.solutions import require_sound
 from tests.support import gym
 from tests.support.gym import FREEZE
 from tests.support.logs import failed, graded, played

@@ -8,15 +8,15 @@ from dataclasses import replace
 import pytest
 
 from duetbench import Call, End, Episode, Move, Result, Turns
-from duetbench._analysis.tally import scores_of
+from duetbench._core.usage import Usage
 from duetbench._domains.telecom.builtin import builtin_suite
 from duetbench._grading.grade import grade
 from duetbench._grading.record import Record
 from duetbench._grading.verdict import Judgment
-from duetbench._interop.tau_export import export_tau2
-from duetbench._interop.tau_results import read_results, recorded_counts
-from duetbench._interop.tau_tasks import read_task
-from duetbench._usage import Usage
+from duetbench._results.exports.tau2 import export_tau2
+from duetbench._results.scores.tally import scores_of
+from duetbench._results.tau.results import read_results, recorded_counts
+from duetbench._tasks.official.tau_tasks import read_task
 from tests.support.logs import converse, played
 from tests.support.outside import need
 

@@ -14,9 +14,9 @@ import pytest
 
 from duetbench import InputError
 from duetbench._domains.retail.official import official_suite
-from duetbench._interop import git_wire, release
-from duetbench._interop.checkout import MissingData
-from duetbench._interop.fetch import fetch
+from duetbench._tasks.official import git_wire, release
+from duetbench._tasks.official.checkout import MissingData
+from duetbench._tasks.official.fetch import fetch
 from tests.support.outside import shared
 
 DB = "data/tau2/domains/retail/db.json"
@@ -74,7 +74,7 @@ class Mirror(ThreadingHTTPServer):
 def mirror(monkeypatch):
     table = [entry for entry in release.files() if not entry.name.startswith("src/")]
     monkeypatch.setattr(release, "_table", lambda: table)
-    monkeypatch.setattr("duetbench._interop.fetch._WAITS", (0, 0, 0))
+    monkeypatch.setattr("duetbench._tasks.official.fetch._WAITS", (0, 0, 0))
     for name in ("http_proxy", "HTTP_PROXY", "no_proxy", "NO_PROXY", "all_proxy", "ALL_PROXY"):
         monkeypatch.delenv(name, raising=False)
     folder = shared("official")
@@ -108,8 +108,8 @@ def github(mirror, repository, monkeypatch):
     """The mirror, in place of both default addresses."""
     mirror.repository, mirror.sent, mirror.tamper = repository, 0, lambda answer: (200, answer)
     monkeypatch.setattr(release, "COMMIT", git(repository, "rev-parse", "HEAD").decode().strip())
-    monkeypatch.setattr("duetbench._interop.fetch._REPOSITORY", f"{mirror.url}/tau2.git")
-    monkeypatch.setattr("duetbench._interop.fetch._FILES", mirror.url)
+    monkeypatch.setattr("duetbench._tasks.official.fetch._REPOSITORY", f"{mirror.url}/tau2.git")
+    monkeypatch.setattr("duetbench._tasks.official.fetch._FILES", mirror.url)
     monkeypatch.delenv("DUETBENCH_DATA_URL")
     return mirror
 

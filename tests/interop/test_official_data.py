@@ -10,9 +10,9 @@ import pytest
 
 from duetbench import Domain, InputError
 from duetbench._domains.retail.official import official_suite
-from duetbench._interop import release
-from duetbench._interop.checkout import MissingData
-from duetbench._interop.official import OfficialData
+from duetbench._tasks.official import release
+from duetbench._tasks.official.checkout import MissingData
+from duetbench._tasks.official.suites import OfficialData
 from tests.support.outside import shared
 
 

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from duetbench import Episode, Result, Turns
-from duetbench._analysis.tally import scores_of
-from duetbench._interop.tau_results import read_results, recorded_counts
-from duetbench._interop.tau_tasks import read_task
+from duetbench._results.scores.tally import scores_of
+from duetbench._results.tau.results import read_results, recorded_counts
+from duetbench._tasks.official.tau_tasks import read_task
 from tests.support.outside import shared, shared_lines
 from tests.support.vectors import reference_answer
 

@@ -8,8 +8,8 @@ import pytest
 from duetbench import InputError, Message, Result
 from duetbench._grading.grade import grade
 from duetbench._grading.verdict import Judgment
-from duetbench._interop.tau_results import read_results, recorded_counts
-from duetbench._interop.tau_tasks import read_task
+from duetbench._results.tau.results import read_results, recorded_counts
+from duetbench._tasks.official.tau_tasks import read_task
 
 CHAT = [
     {"role": "assistant", "content": "Hello."},

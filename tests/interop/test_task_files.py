@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from duetbench import InputError
-from duetbench._interop.task_files import read_tasks, write_tasks
+from duetbench._tasks.task_files import read_tasks, write_tasks
 
 
 @pytest.mark.parametrize("newer", [{"origin": {"format": 2}}, {"format": 2}])

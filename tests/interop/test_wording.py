@@ -6,8 +6,8 @@ import os
 import pytest
 
 from duetbench import Domain, Episode, Turns
-from duetbench._episode.wording import Wording
-from duetbench._interop.official import OfficialData
+from duetbench._core.episode.wording import Wording
+from duetbench._tasks.official.suites import OfficialData
 from tests.support.outside import need, shared_lines
 
 REQUESTS = [

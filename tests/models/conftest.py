@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from duetbench._models import connect
+from duetbench._players.models import connect
 from tests.models.hosts import HOSTS
 from tests.support.chat_server import ChatServer
 

@@ -3,7 +3,7 @@
 import json
 from types import SimpleNamespace
 
-from duetbench._models import ChatMessage, Request
+from duetbench._players.models import ChatMessage, Request
 from tests.support.chat_server import Raw
 
 FREE = {"prices": {"input": 0, "output": 0}}

@@ -10,7 +10,14 @@ import pytest
 from aiohttp import web
 
 import duetbench
-from duetbench._models import ChatMessage, ContextOverflow, Misconfigured, Outage, Refused, Request
+from duetbench._players.models import (
+    ChatMessage,
+    ContextOverflow,
+    Misconfigured,
+    Outage,
+    Refused,
+    Request,
+)
 from tests.models.hosts import HOSTS, each_format, refusal, says
 from tests.models.talk import ASK, FREE, OK, SYSTEM, after, error
 from tests.support.chat_server import Raw, completion

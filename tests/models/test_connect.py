@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from duetbench._environment import cache_folder, environment
-from duetbench._errors import InputError
-from duetbench._models import KeyRefused, connect
+from duetbench._core.errors import InputError
+from duetbench._players.models import KeyRefused, connect
+from duetbench._system.environment import cache_folder, environment
 from tests.models.talk import ASK, OK, error
 
 URL = "http://127.0.0.1:1/v1"
@@ -194,7 +194,7 @@ def test_an_unreadable_dotenv_is_bad_input(tmp_path, monkeypatch):
 
 def test_importing_and_connecting_load_nothing_heavy():
     script = (
-        "import sys; from duetbench._models import connect;"
+        "import sys; from duetbench._players.models import connect;"
         "connect('claude-x', role='agent', env={'ANTHROPIC_API_KEY': 'k'}, warn=print);"
         "print(*{'aiohttp', 'pydantic_ai', 'genai_prices'} & set(sys.modules))"
     )

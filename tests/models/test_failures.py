@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from duetbench._models import ContextOverflow, KeyRefused, Misconfigured, Outage, Refused
+from duetbench._players.models import ContextOverflow, KeyRefused, Misconfigured, Outage, Refused
 from tests.models.talk import ASK, FREE, OK, error
 from tests.support.chat_server import HANG, ChatServer, Raw, tool_call
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from duetbench._models import (
+from duetbench._players.models import (
     ChatMessage,
     ContextOverflow,
     KeyRefused,

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from duetbench._models import ChatMessage, ContextOverflow, Request
+from duetbench._players.models import ChatMessage, ContextOverflow, Request
 from tests.models.talk import after
 from tests.support.llama import llama_server
 

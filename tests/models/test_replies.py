@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from duetbench._models import ChatMessage, Request
+from duetbench._players.models import ChatMessage, Request
 from tests.models.talk import ASK, FREE, LOOK_UP, OK, SYSTEM, after, error
 from tests.support.chat_server import Raw, completion, tool_call
 

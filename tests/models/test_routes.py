@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from duetbench import InputError
-from duetbench._models import Outage, Request
+from duetbench._players.models import Outage, Request
 from tests.models.hosts import HOSTS, KEY, each_format, refusal, says
 from tests.models.talk import ASK, FREE, OK, after, error
 from tests.support.chat_server import HANG, Raw, completion, tool_call

@@ -5,14 +5,14 @@ import wave
 from dataclasses import replace
 
 from duetbench import Call, End, Message, Result, Task
-from duetbench._api.viewing import write_html
-from duetbench._episode.events import Sound, Speech
+from duetbench._commands.view import write_html
+from duetbench._core.episode.events import Sound, Speech
+from duetbench._core.usage import Usage
 from duetbench._grading.record import Record
 from duetbench._grading.verdict import Finding, Grade, WrongField
-from duetbench._runs.folder import RunFolder, Saved
-from duetbench._runs.manifest import Manifest, Setup
-from duetbench._runs.overrules import Overrule, append_overrules
-from duetbench._usage import Usage
+from duetbench._results.folder.manifest import Manifest, Setup
+from duetbench._results.folder.overrules import Overrule, append_overrules
+from duetbench._results.folder.run_folder import RunFolder, Saved
 from duetbench.kit import Change
 
 REFUND = Call("refund", {"payment_id": "P1", "amount": 20.0})

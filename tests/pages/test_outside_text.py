@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 
 import duetbench
 from duetbench import Call, End, Message, Result, Task
-from duetbench._api.viewing import write_html
-from duetbench._episode.events import Sound, Speech
+from duetbench._commands.view import write_html
+from duetbench._core.episode.events import Sound, Speech
+from duetbench._core.usage import Usage
 from duetbench._grading.verdict import Finding, Grade, Judgment, WrongField
-from duetbench._usage import Usage
 from duetbench.kit import Change
 from tests.pages import runs
 from tests.support.outside import shared, shared_lines

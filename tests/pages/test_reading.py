@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 import duetbench
-from duetbench._display.text import percent, span
 from duetbench._grading.verdict import Finding
+from duetbench._results.writers.text import percent, span
 from tests.pages import runs
 from tests.pages.runs import FAULT
 

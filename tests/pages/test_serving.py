@@ -8,8 +8,8 @@ import pytest
 from yarl import URL
 
 from duetbench import InputError
-from duetbench._api.viewing import site, write_html
-from duetbench._runs.folder import RunFolder
+from duetbench._commands.view import site, write_html
+from duetbench._results.folder.run_folder import RunFolder
 from tests.pages import runs
 
 

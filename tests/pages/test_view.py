@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from duetbench._pages import document
+from duetbench._results.pages import document
 from tests.pages import runs
 
 

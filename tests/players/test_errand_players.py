@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 from duetbench import Episode, InputError, Message, Move, Scenario, Task, Turns
-from duetbench._generation.errands.compose import compose_visit
-from duetbench._generation.errands.visit import Request
 from duetbench._grading.grade import grade
 from duetbench._players.baselines import baselines
 from duetbench._players.baselines.errands.customer import HOW_MUCH, THAT_IS_ALL, YES
+from duetbench._tasks.generation.errands.compose import compose_visit
+from duetbench._tasks.generation.errands.visit import Request
 from duetbench.kit.errands import Detail
 from tests.generation.test_errands import (
     BUY,

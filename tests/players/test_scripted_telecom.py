@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from duetbench import Call, Episode, Message, Move, Outcome, Result, Scenario, Suite, Task, Turns
+from duetbench._core.episode.personas import PERSONAS
 from duetbench._domains.telecom.builtin import builtin_suite
-from duetbench._episode.personas import PERSONAS
-from duetbench._telecom_players import BASELINES
+from duetbench._domains.telecom.players import BASELINES
 from tests.support.outside import PROJECT, shared
 
 AIRPLANE, DATA, ROAMING = "toggle_airplane_mode", "toggle_data", "toggle_roaming"

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from duetbench import Call, Move, Outcome, Scenario, Suite, Task
-from duetbench._api.retrieval import with_retrieval
-from duetbench._episode.documents import Document
+from duetbench._core.episode.documents import Document
+from duetbench._retrieval.suites import with_retrieval
 from tests.support.chat_server import Raw
 from tests.support.gym import gym
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from duetbench import Episode, InputError, Turns, load_suite
-from duetbench._api.retrieval import as_recorded, with_retrieval
-from duetbench._episode.documents import Document
+from duetbench._core.episode.documents import Document
 from duetbench._retrieval.configurations import CONFIGURATIONS
 from duetbench._retrieval.settings import Settings
+from duetbench._retrieval.suites import as_recorded, with_retrieval
 from tests.retrieval.shop import DOCUMENTS, SHOP, TASK, ask, ids, shop
 from tests.support.outside import PROJECT, shared
 
@@ -117,7 +117,7 @@ def test_a_changed_document_changes_the_suites_hash():
 def test_search_tools_that_have_been_used_can_be_sent_to_another_process():
     suite = shop("terminal_use")
     ask(suite, "shell", command="ls")
-    copy = pickle.loads(pickle.dumps(suite.searcher))
+    copy = pickle.loads(pickle.dumps(suite._searcher))
     assert copy.shell(None, "ls p*") == "parking.md\npool.md\n"
 
 
@@ -163,7 +163,7 @@ def test_the_official_suite_has_its_own_prompts_and_the_record_names_what_differ
     assert any("embedder is not" in line for line in other.retrieval["differences"])
     task = official.tasks["task_001"]
     prompt = view(with_retrieval(official, "golden_retrieval"), task).prompt
-    assert all(document.content in prompt for document in official.required_documents(task))
+    assert all(document.content in prompt for document in official._required_documents(task))
 
 
 def test_the_page_names_every_setting_and_configuration():

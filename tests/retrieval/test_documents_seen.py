@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from duetbench import Call
-from duetbench._api.retrieval import with_retrieval
-from duetbench._episode.documents import Document
+from duetbench._core.episode.documents import Document
 from duetbench._grading.grade import grade
+from duetbench._retrieval.suites import with_retrieval
 from tests.retrieval.shop import FREEZE, SHOP, TASK, search, shop
 from tests.support.logs import converse, graded, kinds
 

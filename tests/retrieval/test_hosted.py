@@ -12,10 +12,10 @@ import pytest
 
 import duetbench
 from duetbench import Episode, InputError, Turns
-from duetbench._api.retrieval import with_retrieval
-from duetbench._episode.documents import Document
-from duetbench._models import KeyRefused, Misconfigured
+from duetbench._core.episode.documents import Document
 from duetbench._players.loop import turns
+from duetbench._players.models import KeyRefused, Misconfigured
+from duetbench._retrieval.suites import with_retrieval
 from tests.retrieval.shop import (
     DOCUMENTS,
     FREEZE,
@@ -47,7 +47,7 @@ async def hosted():
 
     yield make
     for suite in made:
-        await suite.searcher.close()
+        await suite._searcher.close()
 
 
 def texts(server):
@@ -83,7 +83,7 @@ async def test_dense_search_ranks_by_cosine_and_sends_the_key_and_parameters(hos
         "Bearer sk-secret",
     )
     assert request.body == {"model": "test", "input": ["q: zebra"], "dimensions": 6}
-    assert suite.searcher.spent.input_tokens == 10 * len(texts(server))
+    assert suite._searcher.spent.input_tokens == 10 * len(texts(server))
     assert "sk-secret" not in json.dumps(suite.retrieval)
 
 
@@ -115,7 +115,7 @@ def test_processes_that_start_together_embed_each_document_once():
             f"import sys; sys.path.insert(0, {str(PROJECT)!r}); from tests.retrieval.shop import *;"
             f"suite = shop('openai_embeddings', **{served(server)});"
             "print(ids(ask(suite, 'KB_search', query='swim')));"
-            "import asyncio; asyncio.run(suite.searcher.close())"
+            "import asyncio; asyncio.run(suite._searcher.close())"
         )
         command = [sys.executable, "-c", code]
         started = [subprocess.Popen(command, stdout=subprocess.PIPE, text=True) for _ in range(2)]
@@ -138,7 +138,7 @@ async def test_a_search_that_waits_holds_up_no_other_conversation(hosted):
         await asyncio.to_thread(waiting.wait)
         quick = await finished(suite, search("swim"), FREEZE)
         assert (quick.end.reason, slow.done()) == ("done", False)
-        await suite.searcher.close()
+        await suite._searcher.close()
         assert (await slow).end.reason == "outage"
 
 
@@ -190,16 +190,16 @@ def test_a_missing_key_stops_the_run_before_the_first_move():
 
 async def test_opening_notices_a_refused_key_even_with_a_full_cache(hosted):
     with ChatServer(embeddings) as server:
-        await hosted(**served(server)).searcher.open()
+        await hosted(**served(server))._searcher.open()
         server.respond = lambda body: Raw(401, {})
         with pytest.raises(KeyRefused):
-            await hosted(**served(server)).searcher.open()
+            await hosted(**served(server))._searcher.open()
 
 
 @pytest.mark.parametrize("data", [[], [{"embedding": "AAAA"}], [{"embedding": [0, 0]}], "text"])
 async def test_an_answer_without_usable_vectors_is_an_outage(hosted, data):
     with ChatServer(embeddings) as server:
-        await (suite := hosted(**served(server))).searcher.open()
+        await (suite := hosted(**served(server)))._searcher.open()
         server.respond = lambda body: Raw(200, {"data": data})
         assert (await finished(suite, search("swim"))).end.reason == "outage"
 
@@ -210,7 +210,7 @@ async def test_the_hybrid_finds_a_passage_deep_in_a_long_document():
         args = served(server)
         suite = with_retrieval(replace(SHOP, documents=[long]), "hybrid", args)
         assert ids(ask(suite, "KB_search", query="swimwear")) == ["manual"]
-        await suite.searcher.close()
+        await suite._searcher.close()
     assert max(map(len, texts(server))) < 1000
 
 
@@ -234,7 +234,7 @@ async def test_a_reranker_that_is_down_or_gives_no_ratings_is_not_an_empty_resul
         assert (await finished(suite, search("swimmers"))).end.fault == "infrastructure"
         server.respond = lambda body: {"content": "Quite relevant."}
         with pytest.raises(Misconfigured, match="rating"):
-            await suite.searcher.open()
+            await suite._searcher.open()
 
 
 def test_what_searches_cost_is_kept_in_the_run():

@@ -4,9 +4,9 @@ import pytest
 from rank_bm25 import BM25Okapi
 
 from benchmarks.retrieval import load, recalls
+from duetbench._core.world.domain import ToolCrash
 from duetbench._retrieval.knowledge_base import KnowledgeBase
 from duetbench._retrieval.settings import read_settings
-from duetbench._world.domain import ToolCrash
 from tests.retrieval.shop import ask, ids, shop
 from tests.support.outside import shared
 
@@ -36,13 +36,13 @@ def test_stems_at_least_double_the_recall(official):
 
 async def test_the_real_minilm_finds_what_shares_no_word_with_the_query():
     hybrid = shop("hybrid")
-    await hybrid.searcher.open()
+    await hybrid._searcher.open()
     for query, wanted in [("Where can I leave my vehicle?", "parking"), ("diving", "pool")]:
         assert ids(ask(shop(), "KB_search", query=query)) == []
         assert ids(ask(hybrid, "KB_search", query=query))[0] == wanted
     assert ids(ask(hybrid, "KB_search", query="padlock"))[0] == "lockers (old)"
     assert ids(ask(hybrid, "KB_search", query="medieval poetry")) == []
-    await hybrid.searcher.close()
+    await hybrid._searcher.close()
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):

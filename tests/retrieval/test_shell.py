@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from duetbench._api.retrieval import with_retrieval
-from duetbench._episode.documents import Document
+from duetbench._core.episode.documents import Document
 from duetbench._retrieval import patterns
 from duetbench._retrieval.patterns import OverLimit
 from duetbench._retrieval.shell import laid_out, run
+from duetbench._retrieval.suites import with_retrieval
 from tests.retrieval.commands import differences, generated, has_gnu_tools
 from tests.retrieval.shop import DOCUMENTS, SHOP, ask, shop
 from tests.support.outside import need

@@ -6,9 +6,9 @@ import pytest
 
 import duetbench
 from duetbench import Call, InputError, rl
-from duetbench._api.sft import export_sft
-from duetbench._api.stored_run import open_stored
-from duetbench._episode.documents import Document
+from duetbench._core.episode.documents import Document
+from duetbench._results.exports.sft import export_sft
+from duetbench._runs.stored_run import open_stored
 from tests.rl.playing import after
 from tests.support import gym
 from tests.support.chat_server import ChatServer, Raw, tool_call

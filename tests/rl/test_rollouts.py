@@ -8,7 +8,7 @@ from dataclasses import fields
 import pytest
 
 from duetbench import Call, InputError, Move, rl
-from duetbench._options import RunOptions
+from duetbench._runs.settings import RunOptions
 from duetbench.rl._settings import REFUSED
 from tests.rl.playing import after, played
 from tests.support import gym

@@ -6,9 +6,9 @@ import pytest
 
 import duetbench
 from duetbench import Call, InputError, Move
-from duetbench._api.sft import export_sft
-from duetbench._api.stored_run import open_stored
-from duetbench._episode.wording import Wording
+from duetbench._core.episode.wording import Wording
+from duetbench._results.exports.sft import export_sft
+from duetbench._runs.stored_run import open_stored
 from tests.support import gym
 from tests.support.chat_server import ChatServer, tool_call
 from tests.support.running import models, records, script

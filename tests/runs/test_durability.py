@@ -13,10 +13,10 @@ from pathlib import Path
 import pytest
 
 import duetbench
-from duetbench._api.running import Run
-from duetbench._models.pacing import Pace
-from duetbench._options import RunOptions
-from duetbench._runs import journal
+from duetbench._commands.run import Run
+from duetbench._players.models.pacing import Pace
+from duetbench._results.folder import journal
+from duetbench._runs.settings import RunOptions
 from tests.support import gym
 from tests.support.chat_server import HANG, ChatServer, Raw
 from tests.support.running import DUET, flags, in_subprocess, models, played, said
@@ -113,7 +113,7 @@ def test_the_journal_sheds_finished_conversations_and_keeps_the_others(monkeypat
 def test_a_full_disk_stops_the_run_cleanly_and_it_resumes(workers):
     limited = (
         "import resource, sys; resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000));"
-        "from duetbench._cli import main; sys.exit(main())"
+        "from duetbench._commands.cli import main; sys.exit(main())"
     )
     with ChatServer(chatty) as server:
         options = models(server) | {"num_tasks": 16, "concurrency": 4}

@@ -10,7 +10,7 @@ import pytest
 
 import duetbench
 from duetbench import Call, InputError
-from duetbench._analysis.gate import Requirement
+from duetbench._results.scores.gate import Requirement
 from tests.support import gym
 from tests.support.chat_server import ChatServer, Raw
 from tests.support.logs import failed, graded, kinds

@@ -8,8 +8,8 @@ import pytest
 
 import duetbench
 from duetbench import InputError, Result
-from duetbench._api.running import Run
-from duetbench._options import RunOptions
+from duetbench._commands.run import Run
+from duetbench._runs.settings import RunOptions
 from tests.support import gym
 from tests.support.chat_server import HANG, ChatServer, Raw, tool_call
 from tests.support.logs import failed

@@ -11,7 +11,7 @@ import pytest
 
 import duetbench
 from duetbench import Call, InputError, Task
-from duetbench._episode.wording import Wording
+from duetbench._core.episode.wording import Wording
 from tests.support import gym
 from tests.support.outside import PROJECT
 from tests.support.running import in_process, played, records

@@ -12,8 +12,8 @@ import pytest
 
 import duetbench
 from duetbench import Call, InputError, Move
-from duetbench._runs import lines
-from duetbench._usage import Usage
+from duetbench._core.usage import Usage
+from duetbench._results.folder import lines
 from tests.support import gym
 from tests.support.chat_server import HANG, ChatServer, Raw
 from tests.support.running import DUET, flags, in_subprocess, models, records

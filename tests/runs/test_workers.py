@@ -13,8 +13,8 @@ import pytest
 
 import duetbench
 from duetbench import InputError
-from duetbench._api.running import Run
-from duetbench._options import RunOptions
+from duetbench._commands.run import Run
+from duetbench._runs.settings import RunOptions
 from duetbench._runs.workers.processes import ProcessLink
 from tests.support import gym
 from tests.support.chat_server import HANG, ChatServer, Raw

@@ -22,9 +22,9 @@ from mcp import Client
 from starlette.applications import Starlette
 
 from duetbench import InputError, Message, Usage
-from duetbench._episode.events import results, spoken
-from duetbench._serve.a2a_text import Dialogue
-from duetbench._serve.endpoint import Endpoint
+from duetbench._core.episode.events import results, spoken
+from duetbench._runs.serve.a2a_text import Dialogue
+from duetbench._runs.serve.endpoint import Endpoint
 from tests.serve import parts
 from tests.serve.parts import FREEZE, outcome, run
 from tests.support.manual import free_port
@@ -309,7 +309,7 @@ async def test_a_missing_card_is_warned_of(caplog):
 
 
 async def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.delitem(sys.modules, "duetbench._serve.a2a_wire", raising=False)
+    monkeypatch.delitem(sys.modules, "duetbench._runs.serve.a2a_wire", raising=False)
     monkeypatch.setitem(sys.modules, "a2a.client", None)
     with pytest.raises(InputError, match=r"pip install 'duetbench\[a2a\]'"):
         await run("a2a+http://127.0.0.1:1")

@@ -11,9 +11,9 @@ from mcp.client.streamable_http import streamable_http_client
 from yarl import URL
 
 from duetbench import InputError
-from duetbench._serve import routes, site
-from duetbench._serve.listening import Listening
-from duetbench._serve.protocol import MAX_BYTES, MAX_CALLS
+from duetbench._runs.serve import routes, site
+from duetbench._runs.serve.protocol import MAX_BYTES, MAX_CALLS
+from duetbench._system.listening import Listening
 from tests.serve import parts
 from tests.serve.parts import FREEZE, TOKEN, post, send, serving, start
 

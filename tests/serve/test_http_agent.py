@@ -9,10 +9,10 @@ from mcp import Client
 
 import duetbench
 from duetbench import InputError, Result
-from duetbench._episode.events import results
-from duetbench._models import Outage
-from duetbench._serve import site
-from duetbench._serve.protocol import MAX_BYTES, MAX_CALLS
+from duetbench._core.episode.events import results
+from duetbench._players.models import Outage
+from duetbench._runs.serve import site
+from duetbench._runs.serve.protocol import MAX_BYTES, MAX_CALLS
 from tests.serve import parts
 from tests.serve.parts import ASK, FREEZE, by_calls, outcome, run, said, send, vendor
 from tests.support import gym

@@ -12,7 +12,7 @@ from mcp import Client
 
 import duetbench
 from duetbench import InputError, Message, Result
-from duetbench._models import Misconfigured, Outage
+from duetbench._players.models import Misconfigured, Outage
 from tests.serve import parts
 from tests.serve.parts import ASK, FREEZE, outcome, post, said, send, serving, start
 from tests.support import gym

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from duetbench import InputError
-from duetbench._models import Outage
+from duetbench._players.models import Outage
 from tests.serve import parts
 from tests.serve.parts import outcome, run
 from tests.support.gym import FREEZE

@@ -5,7 +5,7 @@ from mcp import Client
 
 import duetbench
 from duetbench import Usage
-from duetbench._serve.protocol import Unreadable, read_move
+from duetbench._runs.serve.protocol import Unreadable, read_move
 from tests.serve import parts
 from tests.serve.parts import FREEZE, post
 from tests.support.running import records

@@ -6,8 +6,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from duetbench._cli import main
-from duetbench._runs.folder import RunFolder
+from duetbench._commands.cli import main
+from duetbench._results.folder.run_folder import RunFolder
 
 DUET = [sys.executable, "-m", "duetbench"]
 

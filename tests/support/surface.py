@@ -14,9 +14,9 @@ from typing import Protocol
 from pydantic import BaseModel
 
 from duetbench import Domain
-from duetbench._cli.app import app
-from duetbench._serve.routes import routes
-from duetbench._world.db import Rows
+from duetbench._commands.cli.app import app
+from duetbench._core.world.db import Rows
+from duetbench._runs.serve.routes import routes
 
 MODULES = ["duetbench", "duetbench.kit", "duetbench.kit.errands", "duetbench.rl"]
 MODULES += ["duetbench.rl.gymnasium", "duetbench.rl.pettingzoo"]

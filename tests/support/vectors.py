@@ -8,8 +8,8 @@ from functools import cache
 from pydantic_core import to_json
 
 from duetbench import Call, InputError, ToolError
-from duetbench._episode.briefing import reach
-from duetbench._episode.suite import start_state
+from duetbench._core.episode.briefing import reach
+from duetbench._core.episode.suite import start_state
 from duetbench._grading.grade import grade
 from duetbench._grading.reference import reference_checks
 from duetbench._grading.trace import replay
@@ -75,8 +75,8 @@ class Replayer:
             return effect.state, effect.text, effect.error
         try:
             if call.name in self.domain.assertions:
-                return self.domain.synced(state), self.domain.holds(state, call), False
-            return self.domain.prepare(state, call), None, False
+                return self.domain._synced(state), self.domain._holds(state, call), False
+            return self.domain._prepare(state, call), None, False
         except (ToolError, InputError) as error:
             return state, str(error), True
 
@@ -105,7 +105,7 @@ class Replayer:
 
         def row(address):
             if address not in rows:
-                rows[address] = json.loads(state.stored(address) or "null")
+                rows[address] = json.loads(state._stored(address) or "null")
             return rows[address]
 
         for change in changes:
@@ -134,7 +134,7 @@ class Replayer:
                 state.base.layouts[table].row.model_validate_json(data, strict=True)
             except ValueError as error:
                 raise Unholdable from error
-        return state.written(encoded)
+        return state._written(encoded)
 
 
 def _escaped(text):

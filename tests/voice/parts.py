@@ -9,9 +9,9 @@ from uuid import uuid4
 import numpy as np
 
 from duetbench import Call, Episode, Message, Move, Suite
-from duetbench._episode.events import timed
-from duetbench._models import Misconfigured
-from duetbench._models.files import LOCAL, model_file
+from duetbench._core.episode.events import timed
+from duetbench._players.models import Misconfigured
+from duetbench._players.models.files import LOCAL, model_file
 from duetbench._voice.agent import RATE, TICK_MS, TICK_SAMPLES, Outgoing, Played
 from duetbench._voice.audio import rms, to_ulaw, write_wav
 from duetbench._voice.duplex import Duplex

@@ -3,9 +3,9 @@
 import pytest
 
 from duetbench import Call, Move, Result, Scenario
-from duetbench._episode.events import sounds, timed
-from duetbench._models import KeyRefused, Outage
-from duetbench._usage import Usage
+from duetbench._core.episode.events import sounds, timed
+from duetbench._core.usage import Usage
+from duetbench._players.models import KeyRefused, Outage
 from duetbench._voice.agent import Outgoing, Played, Recognition
 from tests.support import library
 from tests.voice.parts import QUESTION, STOP, Says, Timetable, hold, words

@@ -5,13 +5,13 @@ from itertools import count
 import pytest
 
 from duetbench import Call, Move
-from duetbench._api.tasks import suite_of
-from duetbench._episode.events import sounds, timed
+from duetbench._commands.tasks import suite_of
+from duetbench._core.episode.events import sounds, timed
+from duetbench._core.usage import Usage
 from duetbench._grading.grade import grade
-from duetbench._models import connect
 from duetbench._players.baselines import baselines
 from duetbench._players.model import ModelPlayer
-from duetbench._usage import Usage
+from duetbench._players.models import connect
 from tests.support import library
 from tests.support.chat_server import ChatServer
 from tests.support.running import script

@@ -5,7 +5,7 @@ import runpy
 from aiohttp.test_utils import TestServer
 
 import duetbench
-from duetbench._episode.events import results
+from duetbench._core.episode.events import results
 from tests.support.outside import PROJECT
 from tests.support.running import records
 from tests.voice.parts import need_speech_models

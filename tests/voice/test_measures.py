@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 
 from duetbench import Call, Message, Scenario, Suite
-from duetbench._episode.events import Sound, Speech, sounds, timed
+from duetbench._core.episode.events import Sound, Speech, sounds, timed
 from duetbench._grading.grade import grade
 from duetbench._grading.verdict import Finding, Grade
 from duetbench._grading.voice.measures import measured, with_speech
-from duetbench._interop.tau_results import read_results
+from duetbench._results.tau.results import read_results
 from tests.support import library
 from tests.support.logs import converse
 from tests.support.outside import shared

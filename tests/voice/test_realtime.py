@@ -13,7 +13,7 @@ import pytest
 from aiohttp import web
 
 from duetbench import Call, InputError, Message
-from duetbench._models import KeyRefused, Misconfigured, Outage
+from duetbench._players.models import KeyRefused, Misconfigured, Outage
 from duetbench._voice.audio import rms
 from duetbench._voice.phone import Native
 from duetbench._voice.realtime import connect
@@ -28,7 +28,7 @@ VENDOR_KEYS = {"OPENAI_API_KEY": "sk-for-openai-only", "GEMINI_API_KEY": "for-go
 
 @pytest.fixture(params=[OpenAi, Gemini])
 async def server(request, monkeypatch):
-    monkeypatch.setattr("duetbench._models.failures.FIRST_BACKOFF", 0)
+    monkeypatch.setattr("duetbench._players.models.failures.FIRST_BACKOFF", 0)
     async with request.param() as server:
         yield server
 

@@ -10,11 +10,11 @@ import pytest
 from pydantic import BaseModel, Field
 
 from duetbench import Call
-from duetbench._models import KeyRefused, Misconfigured
+from duetbench._core.world.tools import Tool
+from duetbench._players.models import KeyRefused, Misconfigured
 from duetbench._voice.agent import Recognition
 from duetbench._voice.audio import from_ulaw, rms, to_pcm
 from duetbench._voice.realtime.schemas import for_gemini
-from duetbench._world.tools import Tool
 from tests.support.library import WAIVE
 from tests.voice.parts import tone
 from tests.voice.realtime_servers import (
@@ -33,7 +33,7 @@ GO_AWAY = {"goAway": {"timeLeft": "50s"}}
 
 @pytest.fixture
 async def server(monkeypatch):
-    monkeypatch.setattr("duetbench._models.failures.FIRST_BACKOFF", 0)
+    monkeypatch.setattr("duetbench._players.models.failures.FIRST_BACKOFF", 0)
     async with Gemini() as server:
         yield server
 

@@ -5,8 +5,8 @@ import base64
 import pytest
 
 from duetbench import Call
-from duetbench._models import ContextOverflow, KeyRefused, Misconfigured, Outage
 from duetbench._players.loop import PlayerFailed
+from duetbench._players.models import ContextOverflow, KeyRefused, Misconfigured, Outage
 from duetbench._voice.agent import Recognition
 from tests.support.library import WAIVE
 from tests.voice.realtime_servers import LOUD, PRICES, QUIET, Line, OpenAi, counting, oa
@@ -16,7 +16,7 @@ LOOK = ("list_fines", '{"reader_id": "R100"}', "call_a")
 
 @pytest.fixture
 async def server(monkeypatch):
-    monkeypatch.setattr("duetbench._models.failures.FIRST_BACKOFF", 0)
+    monkeypatch.setattr("duetbench._players.models.failures.FIRST_BACKOFF", 0)
     async with OpenAi() as server:
         yield server
 

@@ -11,8 +11,8 @@ from aiohttp.test_utils import TestServer
 
 import duetbench
 from duetbench import InputError, Message
-from duetbench._models import KeyRefused, Misconfigured, Outage
-from duetbench._models.service import Service
+from duetbench._players.models import KeyRefused, Misconfigured, Outage
+from duetbench._players.models.service import Service
 from duetbench._voice.audio import from_pcm, read_wav, rms, write_wav
 from duetbench._voice.hosted import HostedSpeech
 from duetbench._voice.realtime.target import Arguments
@@ -52,7 +52,7 @@ def test_playbook_solves_a_task_through_real_synthesis_and_recognition(duet, tmp
 @pytest.fixture
 async def speech_server(monkeypatch):
     """OpenAI's two audio routes, in tones. `faults` are answered first."""
-    monkeypatch.setattr("duetbench._models.failures.FIRST_BACKOFF", 0)
+    monkeypatch.setattr("duetbench._players.models.failures.FIRST_BACKOFF", 0)
     tones, requests, faults = Tones(), [], []
 
     async def handle(request):
@@ -216,7 +216,7 @@ def test_bad_settings_are_refused_before_anything_is_written(
 def test_text_needs_none_of_the_extra_and_voice_says_how_to_get_it():
     script = """if True:
         import sys
-        from duetbench._cli import main
+        from duetbench._commands.cli import main
         assert main(["run", "--num-tasks", "1", "--trials", "1", "--json"]) == 0
         assert not [name for name in sys.modules if name.startswith(("duetbench._voice", "numpy"))]
         sys.modules["numpy"] = None

@@ -3,7 +3,7 @@
 import pytest
 
 from duetbench import Call, InputError, Turns
-from duetbench._world.domain import ToolCrash
+from duetbench._core.world.domain import ToolCrash
 from tests.support import gym
 
 

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from duetbench import Call, Domain, InputError, Row, Unordered
-from duetbench._world.db import commit
-from duetbench._world.diff import diff
-from duetbench._world.domain import ToolCrash
-from duetbench._world.marks import canonical, marks_of
+from duetbench._core.world.db import commit
+from duetbench._core.world.diff import diff
+from duetbench._core.world.domain import ToolCrash
+from duetbench._core.world.marks import canonical, marks_of
 from duetbench.kit import Change
 from tests.support.gym import DATA, FREEZE, GymDb, Member, gym
 

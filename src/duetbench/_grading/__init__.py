@@ -1,11 +1,14 @@
 """From an episode's log to its grade. Start at `grade.py`.
 
-The modules here give the two verdicts. These packages add to a grade, and never change a verdict:
+The log's calls are run again (`trace.py`), so no stored result can sway a verdict. `strict.py`
+holds the end of that against the task's outcomes, with one method for each kind of check, and
+`reference.py` gives tau2-bench's verdict. These packages add to a grade, and never change a
+verdict:
 
-    attribution/   the cause of a failure
-    audit/         the simulated customer's errors
-    conduct/       the domain's rules, and four ready-made ones
-    voice/         measures of a phone call, and what was misheard
+    causes/    why a failure failed
+    audit/     the simulated customer's errors
+    conduct/   the domain's rules, and four ready-made ones
+    voice/     measures of a phone call, and what was misheard
 
 `english/` holds what they and the strict verdict share for reading what was said.
 """

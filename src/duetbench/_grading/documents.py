@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from duetbench._episode.documents import SEARCH_TOOLS, Document
-from duetbench._episode.events import Event, results
-from duetbench._episode.suite import Suite
-from duetbench._episode.task import Task
+from duetbench._core.episode.documents import SEARCH_TOOLS, Document
+from duetbench._core.episode.events import Event, results
+from duetbench._core.episode.suite import Suite
+from duetbench._core.episode.task import Task
 from duetbench._grading.verdict import Finding, Grade
 
 _IN_THE_PROMPT = ("full_kb", "golden_retrieval")
@@ -21,7 +21,7 @@ def with_documents(verdicts: Grade, suite: Suite, task: Task, events: Sequence[E
     """Adds measures and findings, and never changes a verdict."""
     if not task.documents:
         return verdicts
-    known = suite.documents_by_id
+    known = suite._documents_by_id
     needed = [known[name] for name in dict.fromkeys(task.documents) if name in known]
     answers = [result for _, result in results(events) if result.side == "agent"]
     searched = any(answer.call.name in SEARCH_TOOLS for answer in answers)

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from duetbench._episode.events import End, Event, Message, Mode, Result, ending, spoken
-from duetbench._episode.suite import Suite, start_state
-from duetbench._episode.task import Task
-from duetbench._grading.attribution import attribute
-from duetbench._grading.attribution.case import Case
+from duetbench._core.episode.events import End, Event, Message, Mode, Result, ending, spoken
+from duetbench._core.episode.suite import Suite, start_state
+from duetbench._core.episode.task import Task
+from duetbench._core.world.domain import Domain, ToolCrash
 from duetbench._grading.audit import audit, standing
 from duetbench._grading.audit.flag import Flag
+from duetbench._grading.causes import attribute
+from duetbench._grading.causes.case import Case
 from duetbench._grading.conduct import Conduct, conduct
 from duetbench._grading.documents import with_documents
 from duetbench._grading.english import refusals
@@ -23,14 +24,13 @@ from duetbench._grading.strict import Assessment, needs_evidence
 from duetbench._grading.trace import Trace, replay, replay_writes
 from duetbench._grading.verdict import Audit, Finding, Grade, Judgment, Verdict
 from duetbench._grading.voice.measures import with_speech
-from duetbench._world.domain import Domain, ToolCrash
 
 _NO_CAUSE = Finding("agent", "unclear", None, "The cause could not be worked out.", decides=False)
 
 
 def statements_for(suite: Suite, task: Task, mode: Mode) -> list[str]:
     """What to put to a judge about a finished episode of this task."""
-    domain = suite.strict_domain
+    domain = suite._strict_domain
     start = start_state(domain, task)
     unproven = any(
         needs_evidence(domain, outcome, start, solution_of(domain, outcome, start).expected, mode)
@@ -68,7 +68,7 @@ def grade(
     rulings = {judgment.statement: judgment for judgment in judgments}
     try:
         live, trace = _replays(suite, task, events, mode, just_played)
-        closest = _closest(suite.strict_domain, task, trace, events, mode, rulings)
+        closest = _closest(suite._strict_domain, task, trace, events, mode, rulings)
         failures = (*cut_short, *closest.findings)
         reference: Verdict = None
         if suite.official and task.reference:
@@ -86,7 +86,7 @@ def _replays(
     suite: Suite, task: Task, events: Sequence[Event], mode: Mode, just_played: bool
 ) -> tuple[Trace, Trace]:
     """The log's calls with the suite's quirks, and without them."""
-    domain = suite.strict_domain
+    domain = suite._strict_domain
 
     def known(stored: Result) -> bool:
         tool = domain.tools.get(stored.call.name)

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel, ConfigDict
 
-from duetbench._episode.events import End, Event, Mode, ending
-from duetbench._episode.task import Task
+from duetbench._core.episode.events import End, Event, Mode, ending
+from duetbench._core.episode.task import Task
+from duetbench._core.usage import Usage
 from duetbench._grading.verdict import Grade, Judgment
-from duetbench._usage import Usage
 
 
 class Record(BaseModel):

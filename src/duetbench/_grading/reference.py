@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from duetbench._episode.events import Event, Message
-from duetbench._episode.keyed import Keyed
-from duetbench._episode.task import Action, Assertion, Reference
+from duetbench._core.episode.events import Event, Message
+from duetbench._core.episode.keyed import Keyed
+from duetbench._core.episode.task import Action, Assertion, Reference
+from duetbench._core.world.db import ToolError
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.state import State
+from duetbench._core.world.tools import Call
 from duetbench._grading.trace import Trace
-from duetbench._world.db import ToolError
-from duetbench._world.domain import Domain
-from duetbench._world.state import State
-from duetbench._world.tools import Call
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ def reference_checks(
 
 def asserted(domain: Domain, state: State, assertion: Assertion) -> bool:
     try:
-        return domain.holds(state, assertion.call) == assertion.value
+        return domain._holds(state, assertion.call) == assertion.value
     except ToolError:
         return False
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic_core import from_json, to_json
 
+from duetbench._core.world.marks import canonical, marks_of
+from duetbench._core.world.state import Address, State
 from duetbench._grading.trace import Trace
-from duetbench._world.marks import canonical, marks_of
-from duetbench._world.state import Address, State
 
 _CLOCK = ("clock", "")
 
@@ -27,11 +27,11 @@ def _counted(trace: Trace) -> Iterator[Address]:
     """The rows that a call added while it drew a number, under a key that it was not given."""
     for made in trace.calls:
         before, after = made.before, made.effect.state
-        if before.stored(_CLOCK) != after.stored(_CLOCK):
+        if before._stored(_CLOCK) != after._stored(_CLOCK):
             arguments = made.stored.call.arguments
             given = {*map(str, arguments.values())} if isinstance(arguments, dict) else set()
-            for address, row in after.overlay.items():
-                if row and before.stored(address) is None and address[1] not in given:
+            for address, row in after._overlay.items():
+                if row and before._stored(address) is None and address[1] not in given:
                     yield address
 
 
@@ -39,7 +39,7 @@ def _swaps(expected: State, end: State, table: str, keys: list[str]) -> dict[str
     layout = end.base.layouts[table]
 
     def content(state: State, key: str) -> Any:
-        row = state.stored((table, key))
+        row = state._stored((table, key))
         return row and canonical(from_json(row) | {layout.key: None}, marks_of(layout.row))
 
     wanted, found = ({key: content(state, key) for key in keys} for state in (expected, end))
@@ -66,9 +66,9 @@ def _with_ids(state: State, start: State, table: str, ids: Mapping[str, str]) ->
         return type(value)(ids[str(value)]) if is_id else value
 
     rows: dict[Address, bytes | None] = {}
-    for (name, key), data in state.overlay.items():
-        if data and data != start.stored((name, key)):
+    for (name, key), data in state._overlay.items():
+        if data and data != start._stored((name, key)):
             old, own_key = from_json(data), layouts[name].key
             kept = {own_key: old[own_key]} if name != table and own_key in old else {}
             rows[name, ids.get(key, key) if name == table else key] = to_json(swapped(old) | kept)
-    return state.written(rows)
+    return state._written(rows)

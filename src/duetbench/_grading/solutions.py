@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from duetbench._episode.events import Result
-from duetbench._episode.keyed import Keyed
-from duetbench._episode.task import Outcome
+from duetbench._core.episode.events import Result
+from duetbench._core.episode.keyed import Keyed
+from duetbench._core.episode.task import Outcome
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.state import State
 from duetbench._grading.trace import Replayed
-from duetbench._world.domain import Domain
-from duetbench._world.state import State
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def solve(domain: Domain, outcome: Outcome, start: State) -> Solution:
             writes.append(Replayed(step, result, state, effect))
             state = effect.state
     if outcome.changes is not None:
-        state = domain.synced(start.patched(outcome.changes))
+        state = domain._synced(start.patched(outcome.changes))
     return Solution(tuple(writes), state)
 
 

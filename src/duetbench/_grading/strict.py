@@ -6,8 +6,13 @@ from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Literal
 
-from duetbench._episode.events import Event, Mode, spoken
-from duetbench._episode.task import Assertion, Outcome
+from duetbench._core.episode.events import Event, Mode, spoken
+from duetbench._core.episode.task import Assertion, Outcome
+from duetbench._core.text import visible
+from duetbench._core.world.diff import Change
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.state import State
+from duetbench._core.world.tools import Call
 from duetbench._grading.english import refusals
 from duetbench._grading.english.endings import left_before_handoff
 from duetbench._grading.english.facts import guessed, told
@@ -17,11 +22,6 @@ from duetbench._grading.renumbering import renumbered
 from duetbench._grading.solutions import Solution, solve
 from duetbench._grading.trace import Replayed, Trace
 from duetbench._grading.verdict import Finding, Judgment, WrongField
-from duetbench._text import visible
-from duetbench._world.diff import Change
-from duetbench._world.domain import Domain
-from duetbench._world.state import State
-from duetbench._world.tools import Call
 
 _PROBLEMS: dict[str, Literal["differs", "missing", "unexpected"]] = {
     "set": "differs",
@@ -48,7 +48,7 @@ def needs_evidence(
 @lru_cache(maxsize=512)
 def _as_good_as(domain: Domain, start: State, expected: State) -> bool:
     changes = expected.diff(start, equivalent=True)
-    return all(domain.excuses(start, start, change) for change in changes)
+    return all(domain._excuses(start, start, change) for change in changes)
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Assessment:
         return tuple(
             change
             for change in changes
-            if any(map(change.overlaps, fixes)) or not self.domain.excuses(start, end, change)
+            if any(map(change.overlaps, fixes)) or not self.domain._excuses(start, end, change)
         )
 
     @property
@@ -177,12 +177,12 @@ class Assessment:
         if isinstance(pattern.arguments, str):
             return False
         tool = self.domain.tools[call.name]
-        wanted = tool.canonical(pattern.arguments)
+        wanted = tool._canonical(pattern.arguments)
         sent = call.arguments
         if not wanted.keys() <= sent.keys():  # An argument that was left out has its default.
             schemas = tool.spec.parameters["properties"]
             sent = {k: one["default"] for k, one in schemas.items() if "default" in one} | sent
-        return tool.canonical({k: v for k, v in sent.items() if k in wanted}) == wanted
+        return tool._canonical({k: v for k, v in sent.items() if k in wanted}) == wanted
 
     @cached_property
     def untold(self) -> list[str]:

@@ -4,12 +4,12 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from duetbench._episode.briefing import reach
-from duetbench._episode.documents import is_search
-from duetbench._episode.events import Event, Mode, Result, results
-from duetbench._world.diff import Change
-from duetbench._world.domain import Domain, Effect
-from duetbench._world.state import State
+from duetbench._core.episode.briefing import reach
+from duetbench._core.episode.documents import is_search
+from duetbench._core.episode.events import Event, Mode, Result, results
+from duetbench._core.world.diff import Change
+from duetbench._core.world.domain import Domain, Effect
+from duetbench._core.world.state import State
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from duetbench._episode.events import Party
+from duetbench._core.episode.events import Party
 
 Verdict = Literal[0, 1] | None
 """Fail, pass, or ungraded."""

@@ -13,11 +13,11 @@ from typing import Any, Self
 
 from pydantic_core import to_json
 
-from duetbench._episode.events import Move
-from duetbench._episode.view import View
-from duetbench._text import encodable
-from duetbench._usage import Usage
-from duetbench._world.tools import Call
+from duetbench._core.episode.events import Move
+from duetbench._core.episode.view import View
+from duetbench._core.text import encodable
+from duetbench._core.usage import Usage
+from duetbench._core.world.tools import Call
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from duetbench._episode.events import STOP_TOKENS, Event, Message, Result
-from duetbench._episode.wording import Wording, fill
+from duetbench._core.episode.events import STOP_TOKENS, Event, Message, Result
+from duetbench._core.episode.wording import Wording, fill
+from duetbench._core.usage import Usage
 from duetbench._grading.english import refusals
 from duetbench._grading.verdict import Judgment
-from duetbench._models.chat import ChatMessage, Misconfigured, Model, ModelError, Request
-from duetbench._usage import Usage
+from duetbench._players.models.chat import ChatMessage, Misconfigured, Model, ModelError, Request
 
 T = TypeVar("T")
 

@@ -1,19 +1,19 @@
 """The turn loop: fetch each move that an episode awaits."""
 
 import asyncio
-import logging
 import re
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 
-from duetbench._environment import environment
-from duetbench._episode.episode import Episode
-from duetbench._episode.events import End, Ending, Move
-from duetbench._episode.view import Player
-from duetbench._models.chat import ContextOverflow, Misconfigured, ModelError, Refused
-from duetbench._text import encodable
-from duetbench._usage import Usage
-from duetbench._world.tools import Side
+from duetbench._core.episode.episode import Episode
+from duetbench._core.episode.events import End, Ending, Move
+from duetbench._core.episode.view import Player
+from duetbench._core.errors import warn
+from duetbench._core.text import encodable
+from duetbench._core.usage import Usage
+from duetbench._core.world.tools import Side
+from duetbench._players.models.chat import ContextOverflow, Misconfigured, ModelError, Refused
+from duetbench._system.environment import environment
 
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
@@ -59,7 +59,7 @@ async def turns(episode: Episode, players: Mapping[Side, Player]) -> AsyncGenera
 
 async def played(episode: Episode, move: Move) -> Episode:
     """The episode after a move, whose searches are waited for without holding up other ones."""
-    if (searcher := episode.suite.searcher) and episode.awaits == "agent" and move.calls:
+    if (searcher := episode.suite._searcher) and episode.awaits == "agent" and move.calls:
         try:
             await searcher.fetch(move.calls)
         except Misconfigured:
@@ -90,7 +90,7 @@ async def leave(player: AbstractAsyncContextManager[object], name: str) -> None:
         await player.__aexit__(None, None, None)
     except Exception as error:
         problem = _described(error)
-        logging.getLogger("duetbench").warning(f"The {name} failed to clean up. {problem}")
+        warn(f"The {name} failed to clean up. {problem}")
 
 
 def _described(error: BaseException) -> str:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import is_
 
-from duetbench._episode.events import Message, Move, Result
-from duetbench._episode.view import View
-from duetbench._models.chat import (
+from duetbench._core.episode.events import Message, Move, Result
+from duetbench._core.episode.view import View
+from duetbench._core.usage import Usage
+from duetbench._core.world.tools import Call
+from duetbench._players.models.chat import (
     ChatCall,
     ChatMessage,
     ContextOverflow,
@@ -15,8 +17,6 @@ from duetbench._models.chat import (
     Reply,
     Request,
 )
-from duetbench._usage import Usage
-from duetbench._world.tools import Call
 
 _REMINDER = ChatMessage(
     "user", "(Your last reply was empty. Write your next message now, or call a tool.)"

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from duetbench._episode.events import End, Event, Result
-from duetbench._episode.suite import Suite
+from duetbench._core.episode.events import End, Event, Result
+from duetbench._core.episode.suite import Suite
+from duetbench._core.usage import Usage
 from duetbench._grading.kinds import KINDS, MISTAKES
 from duetbench._grading.record import Record
 from duetbench._grading.verdict import Finding
-from duetbench._models.chat import ChatMessage, Model
 from duetbench._players.judge import ask, listed_under
-from duetbench._usage import Usage
+from duetbench._players.models.chat import ChatMessage, Model
 
 REVIEW, FAILED = "review", "review_failed"
 _BRIEF = """You review a conversation between a support agent and a simulated customer.
@@ -56,7 +56,7 @@ def _file(suite: Suite, record: Record) -> str:
     """Without our own findings, so that the review is a second opinion."""
     alone = record.mode == "no-user"
     sections = {
-        "Policy": (alone and suite.wording.no_user_policy) or suite.policy_for(record.task),
+        "Policy": (alone and suite.wording.no_user_policy) or suite._policy_for(record.task),
         "Ticket" if alone else "The customer's scenario": (
             record.task.ticket if alone else str(record.task.customer)
         ),

@@ -10,12 +10,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from duetbench._episode.events import Message, Move, Result
-from duetbench._episode.view import Player, View
-from duetbench._models.chat import ModelError
-from duetbench._usage import Usage
-from duetbench._world.domain import Domain
-from duetbench._world.tools import Call, ToolSpec
+from duetbench._core.episode.events import Message, Move, Result
+from duetbench._core.episode.view import Player, View
+from duetbench._core.usage import Usage
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.tools import Call, ToolSpec
+from duetbench._players.models.chat import ModelError
 
 _DONE = "Done."
 _READING = re.compile(r"\b(?:ON|OFF|Enabled|Disabled|Yes|No(?! \w)|cannot|can)\b|\d")

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 
-from duetbench._models import Outage
+from duetbench._players.models import Outage
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ from itertools import compress
 
 import Stemmer
 
-from duetbench._episode.documents import Document
+from duetbench._core.episode.documents import Document
 from duetbench._retrieval.ranking import Scores
 
 _K1, _B = 1.5, 0.75

@@ -1,12 +1,12 @@
 """What models answered, kept on disk by model and content."""
 
 import hashlib
-import logging
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 
-from duetbench._environment import cache_folder
+from duetbench._core.errors import warn
+from duetbench._system.environment import cache_folder
 
 _BUSY_SECONDS = 60
 
@@ -51,7 +51,7 @@ class Cache:
         except (OSError, sqlite3.Error) as error:
             if not self._warned:
                 self._warned = True
-                logging.getLogger("duetbench").warning(
+                warn(
                     f"Going on without the cache {self.file}: {error}. Delete it, or set "
                     "DUETBENCH_CACHE to another folder."
                 )

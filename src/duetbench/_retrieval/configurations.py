@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from duetbench._models.files import LOCAL
+from duetbench._players.models.files import LOCAL
 
 Ranker = Literal["bm25", "stemmed", "dense", "hybrid"]
 

@@ -9,13 +9,13 @@ from itertools import islice
 from textwrap import wrap
 from typing import Any, Protocol
 
-from duetbench._episode.documents import Document
-from duetbench._models import Misconfigured, Outage, Refused
+from duetbench._core.episode.documents import Document
+from duetbench._core.usage import Usage
+from duetbench._core.world.db import ToolError
+from duetbench._players.models import Misconfigured, Outage, Refused
 from duetbench._retrieval.cache import Cache
 from duetbench._retrieval.ranking import Scores, fused
 from duetbench._retrieval.settings import Settings
-from duetbench._usage import Usage
-from duetbench._world.db import ToolError
 
 Vector = Sequence[float]
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from duetbench._environment import environment
-from duetbench._models.backend import Answer, Tokens
-from duetbench._models.prices import usage_of
-from duetbench._models.service import Service
+from duetbench._core.usage import Usage
+from duetbench._players.models.backend import Answer, Tokens
+from duetbench._players.models.prices import usage_of
+from duetbench._players.models.service import Service
 from duetbench._retrieval.background import Background
 from duetbench._retrieval.settings import Settings
-from duetbench._usage import Usage
+from duetbench._system.environment import environment
 
 _SECONDS = 120
 

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from duetbench._episode.documents import Document
-from duetbench._models import Misconfigured
-from duetbench._models.files import LOCAL
+from duetbench._core.episode.documents import Document
+from duetbench._core.usage import Usage
+from duetbench._core.world.db import ToolError
+from duetbench._players.models import Misconfigured
+from duetbench._players.models.files import LOCAL
 from duetbench._retrieval.background import Background
 from duetbench._retrieval.bm25 import Bm25, reference_bm25, stemmed_bm25
 from duetbench._retrieval.configurations import Ranker
 from duetbench._retrieval.ranking import Hit, Scores
 from duetbench._retrieval.settings import Settings
-from duetbench._usage import Usage
-from duetbench._world.db import ToolError
 
 if TYPE_CHECKING:
     from duetbench._retrieval.dense import DenseIndex, Embedder

@@ -7,10 +7,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from duetbench._errors import InputError
-from duetbench._models import Misconfigured
-from duetbench._models.files import model_file
-from duetbench._usage import Usage
+from duetbench._core.errors import InputError
+from duetbench._core.usage import Usage
+from duetbench._players.models import Misconfigured
+from duetbench._players.models.files import model_file
 
 _TOKENS = 256
 _PACKAGES = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")

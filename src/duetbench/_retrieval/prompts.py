@@ -2,8 +2,8 @@
 
 import re
 
-from duetbench._episode.documents import inlined
-from duetbench._episode.suite import Suite
+from duetbench._core.episode.documents import inlined
+from duetbench._core.episode.suite import Suite
 from duetbench._retrieval.settings import Settings
 
 _DENSE_SLOT = "{{all_tools_dense_instructions}}"

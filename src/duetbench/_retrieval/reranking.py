@@ -2,23 +2,23 @@
 
 import asyncio
 import json
-import logging
 import re
 from collections.abc import Sequence
 
-from duetbench._environment import environment
-from duetbench._models import (
+from duetbench._core.errors import warn
+from duetbench._core.world.db import ToolError
+from duetbench._players.models import (
     ChatMessage,
     ContextOverflow,
     Misconfigured,
     Request,
     connect,
 )
-from duetbench._models.service import as_settings
+from duetbench._players.models.service import as_settings
 from duetbench._retrieval.background import Background
 from duetbench._retrieval.cache import Cache
 from duetbench._retrieval.settings import Settings
-from duetbench._world.db import ToolError
+from duetbench._system.environment import environment
 
 _PROMPT = """\
 Someone searched a knowledge base. Say how much the document helps with what they were looking \
@@ -85,4 +85,4 @@ class Reranker:
 
 
 def _warn(message: str) -> None:
-    logging.getLogger("duetbench").warning(as_settings(message, "reranker"))
+    warn(as_settings(message, "reranker"))

@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from duetbench._errors import InputError, explain, suggest
-from duetbench._models.files import LOCAL
+from duetbench._core.errors import InputError, explain, suggest
+from duetbench._players.models.files import LOCAL
 from duetbench._retrieval.configurations import (
     CONFIGURATIONS,
     MINILM,

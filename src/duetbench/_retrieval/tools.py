@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import logging
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -10,14 +9,15 @@ from dataclasses import astuple
 from operator import sub
 from typing import Any
 
-from duetbench._episode.documents import SearchTool
-from duetbench._episode.events import Event, Result
-from duetbench._models import ModelError, Outage
-from duetbench._models.service import as_settings
+from duetbench._core.episode.documents import SearchTool
+from duetbench._core.episode.events import Event, Result
+from duetbench._core.errors import warn
+from duetbench._core.usage import Usage
+from duetbench._core.world.db import Db, ToolError
+from duetbench._core.world.tools import Call
+from duetbench._players.models import ModelError, Outage
+from duetbench._players.models.service import as_settings
 from duetbench._retrieval.knowledge_base import KnowledgeBase
-from duetbench._usage import Usage
-from duetbench._world.db import Db, ToolError
-from duetbench._world.tools import Call
 
 _THREADS = 32
 _Key = tuple[str, str]
@@ -95,7 +95,7 @@ class SearchTools:
     async def open(self) -> None:
         outcome = await self._in_a_thread(self._base.make_ready)
         if isinstance(outcome, Outage):
-            logging.getLogger("duetbench").warning(f"A trial request failed. {outcome}")
+            warn(f"A trial request failed. {outcome}")
         elif isinstance(outcome, Exception):
             raise outcome
 

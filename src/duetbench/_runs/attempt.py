@@ -8,21 +8,21 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
-from duetbench._analysis.tags import tags_of
-from duetbench._episode.episode import Episode
-from duetbench._episode.events import End, Event, Message, Result, ending
-from duetbench._episode.task import Task
-from duetbench._episode.view import Player
+from duetbench._core.episode.episode import Episode
+from duetbench._core.episode.events import End, Event, Message, Result, ending
+from duetbench._core.episode.task import Task
+from duetbench._core.episode.view import Player
+from duetbench._core.usage import Usage
+from duetbench._core.world.domain import SIDES
+from duetbench._core.world.tools import Side
 from duetbench._grading.grade import grade, statements_for
 from duetbench._grading.record import Record
 from duetbench._grading.verdict import Finding, Grade
 from duetbench._players.function import FunctionPlayer
 from duetbench._players.judge import Hearing, judge
 from duetbench._players.loop import is_stateful, turns, without_secrets
+from duetbench._results.scores.tags import tags_of
 from duetbench._runs.match import Match
-from duetbench._usage import Usage
-from duetbench._world.domain import SIDES
-from duetbench._world.tools import Side
 
 Noting = Callable[[int, tuple[Event, ...]], Awaitable[None]]
 """Puts events in the journal, given the step of the first."""
@@ -133,7 +133,7 @@ class Attempt:
         if late := self._late_usage:
             usage["agent"] = usage.get("agent", Usage()) + late
         # Episodes share searches and their cache, so the next to be saved takes the bill.
-        if match.suite.searcher and (searches := match.suite.searcher.bill()).requests:
+        if match.suite._searcher and (searches := match.suite._searcher.bill()).requests:
             usage["retrieval"] = searches
         return Record.model_construct(
             id=self._id,

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from duetbench._episode.events import Event
+from duetbench._core.episode.events import Event
 from duetbench._grading.record import Record
+from duetbench._results.folder.journal import Note, Trial
+from duetbench._results.folder.run_folder import Saved, Writer
 from duetbench._runs.attempt import Attempt
-from duetbench._runs.folder import Saved, Writer
-from duetbench._runs.journal import Note, Trial
 from duetbench._runs.match import Match
 
 

@@ -7,12 +7,12 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from duetbench._episode.episode import Episode, TurnRule
-from duetbench._episode.suite import Suite
-from duetbench._episode.view import Player, Seat
-from duetbench._models import Connection
-from duetbench._usage import Usage
-from duetbench._world.tools import Side
+from duetbench._core.episode.episode import Episode, TurnRule
+from duetbench._core.episode.suite import Suite
+from duetbench._core.episode.view import Player, Seat
+from duetbench._core.usage import Usage
+from duetbench._core.world.tools import Side
+from duetbench._players.models import Connection
 
 
 class Medium(Protocol):
@@ -73,7 +73,7 @@ class Match:
     @property
     def spent(self) -> Usage:
         """In this process."""
-        searches = self.suite.searcher.spent if self.suite.searcher else Usage()
+        searches = self.suite._searcher.spent if self.suite._searcher else Usage()
         models = (model.spent for model in self.models.values())
         return sum((*models, *self.reported.values()), searches)
 
@@ -89,11 +89,11 @@ class Match:
     async def open(self) -> AsyncIterator[None]:
         """Episodes are played within this block."""
         async with AsyncExitStack() as stack:
-            for service in (*self.models.values(), self.suite.searcher, self.medium):
+            for service in (*self.models.values(), self.suite._searcher, self.medium):
                 if service:
                     stack.push_async_callback(service.close)
-            if self.suite.searcher:
-                await self.suite.searcher.open()
+            if self.suite._searcher:
+                await self.suite._searcher.open()
             if self.remote:
                 await stack.enter_async_context(self.remote.open())
             yield

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from itertools import islice
 
-from duetbench._analysis.tally import Tally
-from duetbench._runs.journal import Trial
+from duetbench._results.folder.journal import Trial
+from duetbench._results.scores.tally import Tally
 
 _FEWEST_IN_A_ROW = 32
 _OPENING_TRIALS = 4

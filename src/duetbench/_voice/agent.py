@@ -16,10 +16,10 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
-from duetbench._episode.events import Result
-from duetbench._episode.view import View
-from duetbench._usage import Usage
-from duetbench._world.tools import Call
+from duetbench._core.episode.events import Result
+from duetbench._core.episode.view import View
+from duetbench._core.usage import Usage
+from duetbench._core.world.tools import Call
 
 RATE = 8000
 """Samples a second on the line. A sample is one byte."""

@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from duetbench._errors import InputError
-from duetbench._models.files import LOCAL
-from duetbench._models.service import Service
+from duetbench._core.errors import InputError
+from duetbench._players.models.files import LOCAL
+from duetbench._players.models.service import Service
 from duetbench._voice.audio import Samples, band_passed, read_wav, rms
 from duetbench._voice.hosted import HostedSpeech
 from duetbench._voice.line import Recordings

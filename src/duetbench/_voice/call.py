@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from duetbench._episode.episode import Episode
-from duetbench._episode.events import STOP_TOKENS, End, Message, Move, Result, Speech, timed
-from duetbench._episode.wording import BROKEN_OFF, NO_WORDS
-from duetbench._usage import Usage
+from duetbench._core.episode.episode import Episode
+from duetbench._core.episode.events import STOP_TOKENS, End, Message, Move, Result, Speech, timed
+from duetbench._core.episode.wording import BROKEN_OFF, NO_WORDS
+from duetbench._core.usage import Usage
+from duetbench._core.world.tools import Side
 from duetbench._voice.agent import (
     RATE,
     TICK_MS,
@@ -21,7 +22,6 @@ from duetbench._voice.duplex import Duplex, stamped
 from duetbench._voice.line import Line, Recordings
 from duetbench._voice.marking import marked
 from duetbench._voice.settings import Settings
-from duetbench._world.tools import Side
 
 _LONGEST_PAUSE_MS = 1000
 

@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from duetbench._episode.events import Message, Result, Sound
-from duetbench._episode.view import View
-from duetbench._episode.wording import BROKEN_OFF, NO_ANSWER
+from duetbench._core.episode.events import Message, Result, Sound
+from duetbench._core.episode.view import View
+from duetbench._core.episode.wording import BROKEN_OFF, NO_ANSWER
 from duetbench._grading.english.transcripts import identifiers
 from duetbench._players.baselines.sentences import clauses
 from duetbench._voice import noises

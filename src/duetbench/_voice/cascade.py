@@ -12,9 +12,10 @@ from time import monotonic
 
 import numpy as np
 
-from duetbench._episode.events import Message, Move, Result
-from duetbench._episode.view import Player, View
-from duetbench._episode.wording import BROKEN_OFF, HEARD_ONLY
+from duetbench._core.episode.events import Message, Move, Result
+from duetbench._core.episode.view import Player, View
+from duetbench._core.episode.wording import BROKEN_OFF, HEARD_ONLY
+from duetbench._core.world.tools import Call
 from duetbench._grading.english.transcripts import written
 from duetbench._players.loop import PlayerFailed, is_stateful
 from duetbench._voice.agent import TICK_MS, Incoming, Outgoing, Played, Recognition
@@ -22,7 +23,6 @@ from duetbench._voice.audio import Samples, from_ulaw
 from duetbench._voice.reading import Reading
 from duetbench._voice.settings import Settings
 from duetbench._voice.speech import Detector, Recogniser
-from duetbench._world.tools import Call
 
 _LEAD_TICKS = 2
 _SHORTEST_SPEECH_MS = 150

@@ -5,11 +5,11 @@ What a move does, and how a conversation ends, is as in text.
 
 from dataclasses import dataclass, replace
 
-from duetbench._episode.episode import Episode
-from duetbench._episode.events import Message, Move, Speech
-from duetbench._episode.turns import Turns
-from duetbench._episode.wording import ON_THE_PHONE
-from duetbench._world.tools import Side
+from duetbench._core.episode.episode import Episode
+from duetbench._core.episode.events import Message, Move, Speech
+from duetbench._core.episode.turns import Turns
+from duetbench._core.episode.wording import ON_THE_PHONE
+from duetbench._core.world.tools import Side
 
 
 @dataclass(frozen=True)

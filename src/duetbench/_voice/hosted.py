@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 import aiohttp
 
-from duetbench._models import Misconfigured, Refused
-from duetbench._models.service import Service
-from duetbench._text import encodable
+from duetbench._core.text import encodable
+from duetbench._players.models import Misconfigured, Refused
+from duetbench._players.models.service import Service
 from duetbench._voice.agent import RATE
 from duetbench._voice.audio import Samples, read_wav, write_wav
 

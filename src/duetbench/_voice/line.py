@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from duetbench._episode.events import Sound
+from duetbench._core.episode.events import Sound
 from duetbench._voice import noises
 from duetbench._voice.agent import RATE, TICK_MS, TICK_SAMPLES
 from duetbench._voice.audio import SILENCE, Samples, band_passed, to_ulaw

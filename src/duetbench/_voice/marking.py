@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from duetbench._episode.events import Event, Sound, Speech, timed
-from duetbench._usage import Usage
+from duetbench._core.episode.events import Event, Sound, Speech, timed
+from duetbench._core.usage import Usage
+from duetbench._core.world.tools import Side
 from duetbench._voice.agent import Recognition
-from duetbench._world.tools import Side
 
 Span = TypeVar("Span", Speech, Sound)
 

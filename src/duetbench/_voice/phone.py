@@ -8,13 +8,14 @@ from dataclasses import dataclass, replace
 from time import monotonic
 from typing import TypeVar
 
-from duetbench._episode.episode import Episode
-from duetbench._episode.events import Move
-from duetbench._episode.view import Player, View
-from duetbench._episode.wording import NO_ANSWER, NO_WORDS
+from duetbench._core.episode.episode import Episode
+from duetbench._core.episode.events import Move
+from duetbench._core.episode.view import Player, View
+from duetbench._core.episode.wording import NO_ANSWER, NO_WORDS
+from duetbench._core.world.tools import Side
 from duetbench._grading.english.transcripts import written
-from duetbench._models import Misconfigured
 from duetbench._players.loop import end_for, leave
+from duetbench._players.models import Misconfigured
 from duetbench._voice.agent import RATE, TICK_MS, Dial, Outgoing, Recognition, VoiceAgent
 from duetbench._voice.audio import SILENCE, from_ulaw
 from duetbench._voice.call import PhoneCall
@@ -22,7 +23,6 @@ from duetbench._voice.cascade import Cascade, vocabulary
 from duetbench._voice.line import Recordings
 from duetbench._voice.settings import Settings
 from duetbench._voice.speech import Detector, Recogniser, Synthesiser, Voice
-from duetbench._world.tools import Side
 
 T = TypeVar("T")
 
@@ -94,7 +94,7 @@ class _Driver:
             self._waiting_for = "agent"
             await self._keep_pace(agent)
             outgoing = await agent.tick(call.incoming) if call.now_ms else Outgoing()
-            if outgoing.calls and (searcher := call.episode.suite.searcher):
+            if outgoing.calls and (searcher := call.episode.suite._searcher):
                 await searcher.fetch(outgoing.calls)
         except Misconfigured:
             raise

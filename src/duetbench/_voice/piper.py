@@ -10,9 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from duetbench._errors import InputError
-from duetbench._models import Misconfigured, Outage
-from duetbench._models.files import model_file
+from duetbench._core.errors import InputError
+from duetbench._players.models import Misconfigured, Outage
+from duetbench._players.models.files import model_file
 
 _NAME = re.compile(r"(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high)")
 _REPOSITORY = "rhasspy/piper-voices"

@@ -10,9 +10,9 @@ from typing import Protocol
 
 import numpy as np
 
-from duetbench._atomic import replacing
-from duetbench._environment import cache_folder
-from duetbench._models import Outage
+from duetbench._players.models import Outage
+from duetbench._system.atomic import replacing
+from duetbench._system.environment import cache_folder
 from duetbench._voice.agent import RATE
 from duetbench._voice.audio import Samples, band_passed, read_wav
 from duetbench._voice.line import SPEECH_LEVEL

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from duetbench._environment import cache_folder
-from duetbench._errors import InputError
+from duetbench._core.errors import InputError
 from duetbench._grading.english.transcripts import written
-from duetbench._models import Misconfigured
-from duetbench._models.files import model_file
+from duetbench._players.models import Misconfigured
+from duetbench._players.models.files import model_file
+from duetbench._system.environment import cache_folder
 from duetbench._voice.agent import RATE
 from duetbench._voice.audio import Resampler, Samples
 

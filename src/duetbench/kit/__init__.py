@@ -13,26 +13,26 @@ A suite's sources (docs/retrieval.md, docs/telecom.md)
     `Document`, `OfficialData`
 """
 
-from duetbench._episode.documents import Document
-from duetbench._episode.past import Past
-from duetbench._episode.personas import PERSONAS
-from duetbench._episode.task import Assertion
-from duetbench._episode.view import Player, Seat
-from duetbench._episode.wording import Wording
-from duetbench._generation.atoms import Atom, Case, choose_atoms
-from duetbench._generation.cases import case_maker
-from duetbench._generation.dice import Dice
-from duetbench._generation.splits import split_of
+from duetbench._core.episode.documents import Document
+from duetbench._core.episode.past import Past
+from duetbench._core.episode.personas import PERSONAS
+from duetbench._core.episode.task import Assertion
+from duetbench._core.episode.view import Player, Seat
+from duetbench._core.episode.wording import Wording
+from duetbench._core.world.diff import Change
+from duetbench._core.world.rules import Breach
+from duetbench._core.world.state import State
+from duetbench._core.world.tools import Integer, Number, Tool
 from duetbench._grading.conduct.claims import Claim, claim_only_done
 from duetbench._grading.conduct.consent import confirm_first
 from duetbench._grading.conduct.identity import identify_first, own_account_only
-from duetbench._interop.official import OfficialData
 from duetbench._players.baselines.agents import oracle
 from duetbench._players.baselines.customer import scripted
-from duetbench._world.diff import Change
-from duetbench._world.rules import Breach
-from duetbench._world.state import State
-from duetbench._world.tools import Integer, Number, Tool
+from duetbench._tasks.generation.atoms import Atom, Case, choose_atoms
+from duetbench._tasks.generation.cases import case_maker
+from duetbench._tasks.generation.dice import Dice
+from duetbench._tasks.generation.splits import split_of
+from duetbench._tasks.official.suites import OfficialData
 
 __all__ = [
     "PERSONAS",

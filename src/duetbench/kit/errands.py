@@ -3,8 +3,8 @@
 docs/errands.md has an example.
 """
 
-from duetbench._generation.errands.desk import Desk
-from duetbench._generation.errands.errand import Caller, Detail, Draw, Errand, Ruling
 from duetbench._players.baselines.errands import errand_baselines
+from duetbench._tasks.generation.errands.desk import Desk
+from duetbench._tasks.generation.errands.errand import Caller, Detail, Draw, Errand, Ruling
 
 __all__ = ["Caller", "Desk", "Detail", "Draw", "Errand", "Ruling", "errand_baselines"]

@@ -3,7 +3,7 @@
 The adapters are `duetbench.rl.gymnasium` and `duetbench.rl.pettingzoo`.
 """
 
-from duetbench._api.chat_format import chat_messages, chat_tools
+from duetbench._results.exports.chat_format import chat_messages, chat_tools
 from duetbench.rl._actions import Action, as_move
 from duetbench.rl._curriculum import Adaptive, Rising
 from duetbench.rl._env import Env

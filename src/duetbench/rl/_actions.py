@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from duetbench._episode.events import Move
-from duetbench._errors import InputError
-from duetbench._models.repair import arguments_text
+from duetbench._core.episode.events import Move
+from duetbench._core.errors import InputError
+from duetbench._core.text import encodable, split_thinking
+from duetbench._core.world.tools import Call
 from duetbench._players.function import storable
-from duetbench._text import encodable, split_thinking
-from duetbench._world.tools import Call
+from duetbench._players.models.repair import arguments_text
 
 Action = Move | Call | list[Call] | str | Mapping[str, Any] | BaseModel
 

@@ -7,11 +7,11 @@ from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
-from duetbench._api.chat_format import chat_messages, chat_tools
-from duetbench._episode.events import Message
-from duetbench._episode.view import View
-from duetbench._errors import InputError
-from duetbench._world.tools import Side
+from duetbench._core.episode.events import Message
+from duetbench._core.episode.view import View
+from duetbench._core.errors import InputError
+from duetbench._core.world.tools import Side
+from duetbench._results.exports.chat_format import chat_messages, chat_tools
 from duetbench.rl._env import Env
 from duetbench.rl._rollout import Rollout
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from duetbench._episode.briefing import unplayable
-from duetbench._episode.events import Mode
-from duetbench._episode.suite import Suite
-from duetbench._episode.task import Task
-from duetbench._errors import InputError
-from duetbench._generation.stream import DIFFICULTIES, checked_difficulty, generated_tasks
+from duetbench._core.episode.briefing import unplayable
+from duetbench._core.episode.events import Mode
+from duetbench._core.episode.suite import Suite
+from duetbench._core.episode.task import Task
+from duetbench._core.errors import InputError
+from duetbench._tasks.generation.stream import DIFFICULTIES, checked_difficulty, generated_tasks
 
 Schedule = int | Callable[[int], int] | None
 """A difficulty, a function of how many tasks have been drawn, or None to take each in turn."""

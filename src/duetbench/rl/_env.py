@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any, Literal, Self
 from weakref import WeakSet
 
-from duetbench._api.preparing import chosen_tasks, match_for, suite_for
-from duetbench._episode.episode import Episode
-from duetbench._episode.task import Task
-from duetbench._episode.view import Player
-from duetbench._errors import InputError
-from duetbench._generation.checks.solutions import require_sound
+from duetbench._core.episode.episode import Episode
+from duetbench._core.episode.task import Task
+from duetbench._core.episode.view import Player
+from duetbench._core.errors import InputError
+from duetbench._core.usage import Usage
+from duetbench._core.world.domain import SIDES
+from duetbench._core.world.tools import Side
 from duetbench._grading.grade import required_statements
 from duetbench._players.loop import is_stateful
-from duetbench._usage import Usage
-from duetbench._world.domain import SIDES
-from duetbench._world.tools import Side
+from duetbench._runs.preparing import chosen_tasks, match_for, suite_for
+from duetbench._tasks.checks.solutions import require_sound
 from duetbench.rl import _saving
 from duetbench.rl._curriculum import Draws, Generated, Schedule, note_verdict, shuffled_rounds
 from duetbench.rl._others import Others, Resident
@@ -83,7 +83,7 @@ class Env:
         suite = suite_for(options)
         if generated:  # They are verified without the reference's quirks, and have no errata.
             suite = replace(
-                suite, name="generated", domain=suite.strict_domain, official=False, errata={}
+                suite, name="generated", domain=suite._strict_domain, official=False, errata={}
             )
         tasks = () if generated else chosen_tasks(suite, options, [])
         self._suite, self._tasks = suite, {task.id: task for task in tasks}
@@ -149,7 +149,7 @@ class Env:
         """
         self._loop = None
         async with AsyncExitStack() as stack:
-            for service in filter(None, (*self._match.models.values(), self._suite.searcher)):
+            for service in filter(None, (*self._match.models.values(), self._suite._searcher)):
                 stack.push_async_callback(service.close)
             for resident in list(self._residents):
                 stack.push_async_callback(resident.leave)

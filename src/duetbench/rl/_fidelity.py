@@ -7,8 +7,8 @@ these checks ask for what it must do: state its business, answer, act, and see i
 import re
 from collections.abc import Iterator, Sequence
 
-from duetbench._episode.episode import Episode
-from duetbench._episode.events import STOP_TOKENS, Event, Message, results, spoken
+from duetbench._core.episode.episode import Episode
+from duetbench._core.episode.events import STOP_TOKENS, Event, Message, results, spoken
 from duetbench._grading.audit.actions import customer_words
 from duetbench._grading.english.exchanges import exchanges
 from duetbench._grading.english.mentions import asked

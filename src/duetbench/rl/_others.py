@@ -4,13 +4,13 @@ from collections.abc import AsyncGenerator, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass, replace
 
-from duetbench._episode.episode import Episode
-from duetbench._episode.events import End, Move
-from duetbench._episode.view import Player, View
-from duetbench._errors import InputError
-from duetbench._models.chat import Misconfigured
+from duetbench._core.episode.episode import Episode
+from duetbench._core.episode.events import End, Move
+from duetbench._core.episode.view import Player, View
+from duetbench._core.errors import InputError
+from duetbench._core.world.tools import Side
 from duetbench._players.loop import leave, played, turns, without_secrets
-from duetbench._world.tools import Side
+from duetbench._players.models.chat import Misconfigured
 
 _HARMLESS = Move("One moment, please.")
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from duetbench._episode.episode import Episode
-from duetbench._episode.events import Result
-from duetbench._episode.suite import start_state
+from duetbench._core.episode.episode import Episode
+from duetbench._core.episode.events import Result
+from duetbench._core.episode.suite import start_state
+from duetbench._core.world.diff import Change
 from duetbench._grading.reference import asserted
 from duetbench._grading.strict import Assessment
 from duetbench._grading.trace import Trace, replay
-from duetbench._world.diff import Change
 
 
 def progress(episode: Episode) -> float:
@@ -16,7 +16,7 @@ def progress(episode: Episode) -> float:
 
     It stays 0 in a task that changes nothing, where only the verdict pays.
     """
-    domain, task, mode = episode.suite.strict_domain, episode.task, episode.mode
+    domain, task, mode = episode.suite._strict_domain, episode.task, episode.mode
 
     def only_looked(stored: Result) -> bool:
         tool = domain.tools.get(stored.call.name)

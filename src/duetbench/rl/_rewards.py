@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from duetbench._episode.episode import Episode
-from duetbench._episode.events import End, Message
-from duetbench._errors import InputError
+from duetbench._core.episode.episode import Episode
+from duetbench._core.episode.events import End, Message
+from duetbench._core.errors import InputError
+from duetbench._core.world.domain import ToolCrash
+from duetbench._core.world.tools import Side
 from duetbench._grading.grade import grade, statements_for
 from duetbench._grading.verdict import Finding, Grade, Judgment, WrongField
-from duetbench._models.chat import Misconfigured, Model
 from duetbench._players.judge import Hearing, judge
+from duetbench._players.models.chat import Misconfigured, Model
 from duetbench._runs.attempt import redacted, unjudged
-from duetbench._world.domain import ToolCrash
-from duetbench._world.tools import Side
 from duetbench.rl._fidelity import errors, lapses
 from duetbench.rl._progress import progress
 

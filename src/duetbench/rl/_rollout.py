@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from duetbench._api.chat_format import chat_example, chat_messages, chat_tools
-from duetbench._episode.episode import Episode
-from duetbench._episode.events import End, Move
-from duetbench._episode.task import Task
-from duetbench._episode.view import View
-from duetbench._errors import InputError
-from duetbench._models.chat_json import Json
-from duetbench._world.tools import Side
+from duetbench._core.episode.episode import Episode
+from duetbench._core.episode.events import End, Move
+from duetbench._core.episode.task import Task
+from duetbench._core.episode.view import View
+from duetbench._core.errors import InputError
+from duetbench._core.world.tools import Side
+from duetbench._players.models.chat_json import Json
+from duetbench._results.exports.chat_format import chat_example, chat_messages, chat_tools
 from duetbench.rl._actions import Action, as_move
 from duetbench.rl._others import Others
 from duetbench.rl._progress import progress

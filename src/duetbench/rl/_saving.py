@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from duetbench._analysis.tags import tags_of
-from duetbench._api.preparing import manifest_for
-from duetbench._episode.events import End
-from duetbench._episode.suite import Suite
-from duetbench._errors import InputError
+from duetbench._core.episode.events import End
+from duetbench._core.episode.suite import Suite
+from duetbench._core.errors import InputError
 from duetbench._grading.record import Record
-from duetbench._options import RunOptions
-from duetbench._runs.folder import RunFolder
-from duetbench._runs.manifest import Setup
+from duetbench._results.folder.manifest import Setup
+from duetbench._results.folder.run_folder import RunFolder
+from duetbench._results.scores.tags import tags_of
+from duetbench._runs.preparing import manifest_for
+from duetbench._runs.settings import RunOptions
 from duetbench.rl._rollout import Rollout
 
 _NOTE = "These are RL rollouts. A trainer chose them, and forks are not independent trials."

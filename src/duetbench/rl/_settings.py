@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import fields
 from typing import Any, NoReturn
 
-from duetbench._api.sft import LEARNER
-from duetbench._episode.view import View
-from duetbench._errors import InputError, suggest
-from duetbench._options import RunOptions
-from duetbench._world.tools import Side
+from duetbench._core.episode.view import View
+from duetbench._core.errors import InputError, suggest
+from duetbench._core.world.tools import Side
+from duetbench._results.exports.sft import LEARNER
+from duetbench._runs.settings import RunOptions
 
 _OWN = ("learner", "generated", "difficulty", "progress_weight", "conduct_weight")
 _REASONS = {

@@ -4,7 +4,7 @@ import multiprocessing
 from collections.abc import Sequence
 from typing import Any
 
-from duetbench._errors import InputError
+from duetbench._core.errors import InputError
 
 MISSING = "This adapter needs an extra: pip install 'duetbench[rl]'."
 

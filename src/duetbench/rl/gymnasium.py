@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from duetbench._errors import InputError
+from duetbench._core.errors import InputError
 from duetbench.rl._actions import Action
 from duetbench.rl._blocking import Blocking, news, outcome
 from duetbench.rl._env import Env

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from duetbench._errors import InputError
-from duetbench._world.domain import SIDES
-from duetbench._world.tools import Side
+from duetbench._core.errors import InputError
+from duetbench._core.world.domain import SIDES
+from duetbench._core.world.tools import Side
 from duetbench.rl._actions import Action
 from duetbench.rl._blocking import Blocking, news, outcome
 from duetbench.rl._env import Env

@@ -11,6 +11,7 @@ from duetbench._domains.telecom.cases import draw_case
 from duetbench._domains.telecom.company import company
 from duetbench._domains.telecom.conduct import add_conduct_rules
 from duetbench._domains.telecom.domain import telecom
+from duetbench._domains.telecom.players import BASELINES
 from duetbench._domains.telecom.policy import STANDARD, Policy, variant
 from duetbench.kit import PERSONAS, Case, Dice, Wording, case_maker, split_of
 
@@ -58,6 +59,7 @@ def builtin_suite(*, workflow: bool = False, policy_variant: int | None = None) 
         splits=splits,
         wording=Wording(no_user_policy=policy.text("no_user", guide)),
         maker=case_maker(domain, Callers(domain, policy).draw),
+        baselines=BASELINES,
     )
 
 

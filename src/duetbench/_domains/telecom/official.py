@@ -9,6 +9,7 @@ from duetbench._domains.quirks import quirks_of
 from duetbench._domains.telecom.callers import Callers
 from duetbench._domains.telecom.conduct import add_conduct_rules
 from duetbench._domains.telecom.domain import telecom
+from duetbench._domains.telecom.players import BASELINES
 from duetbench._domains.telecom.policy import OFFICIAL
 from duetbench.kit import OfficialData, case_maker
 
@@ -39,7 +40,7 @@ def official_suite(data: str | os.PathLike[str] | None, *, workflow: bool = Fals
     reserved = [next(iter(suite.tasks.values())).customer.knows.get("phone_number", "")]
     strict = domain.variant(quirks=())
     maker = case_maker(strict, Callers(strict, OFFICIAL, reserved).draw)
-    return replace(suite, maker=maker)
+    return replace(suite, maker=maker, baselines=BASELINES)
 
 
 def _with_script(task: Task) -> Task:

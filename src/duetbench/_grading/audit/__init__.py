@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from duetbench._episode.events import Event
-from duetbench._episode.task import Task
+from duetbench._core.episode.events import Event
+from duetbench._core.episode.task import Task
+from duetbench._core.world.domain import Domain
 from duetbench._grading.audit.actions import wrong_actions
 from duetbench._grading.audit.flag import Flag
 from duetbench._grading.audit.inventions import invented_counts, invented_ids
@@ -12,7 +13,6 @@ from duetbench._grading.audit.roles import repeated_request, spoke_as_agent
 from duetbench._grading.audit.screens import misreported
 from duetbench._grading.english.exchanges import Exchange
 from duetbench._grading.verdict import Audit, Finding
-from duetbench._world.domain import Domain
 
 
 def audit(

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from duetbench._episode.task import Task
+from duetbench._core.episode.task import Task
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.tools import Tool
 from duetbench._grading.audit.flag import Flag
 from duetbench._grading.english.exchanges import Exchange
 from duetbench._grading.english.mentions import Vocabulary, asked, claimed, phrase, vocabulary
 from duetbench._grading.english.text import flat
-from duetbench._world.domain import Domain
-from duetbench._world.tools import Tool
 
 _DONE = re.compile(
     r"\W*(?:(?:ok|okay|all right|alright|sure|yes|right)\W+)*"

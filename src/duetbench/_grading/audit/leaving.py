@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from duetbench._episode.events import STOP_TOKENS, Event, Message, ending
+from duetbench._core.episode.events import STOP_TOKENS, Event, Message, ending
+from duetbench._core.text import visible
+from duetbench._core.world.domain import Domain
 from duetbench._grading.audit.actions import customer_words
 from duetbench._grading.audit.flag import Flag
 from duetbench._grading.english.endings import ASKS_CONSENT, CLAIMS_HANDOFF, CONSENT, PERSON
 from duetbench._grading.english.exchanges import Exchange
 from duetbench._grading.english.mentions import asked
 from duetbench._grading.english.speech_acts import gave_warning
-from duetbench._text import visible
-from duetbench._world.domain import Domain
 
 _ASKS_FOR_DETAILS = re.compile(
     r"(?:please|(?:could|can) you(?: please)?) (?:tell me|provide|give me|check it)|what is your"

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from duetbench._episode.task import Task
+from duetbench._core.episode.task import Task
+from duetbench._core.world.domain import Domain
 from duetbench._grading.audit.flag import Flag
 from duetbench._grading.english.exchanges import Exchange
-from duetbench._world.domain import Domain
 
 _HINTS = (" your ", "help you", "assist", "you for c")
 _AGENTS_WORDS = re.compile(

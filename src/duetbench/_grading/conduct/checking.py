@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from duetbench._episode.events import Event, Result, spoken
-from duetbench._episode.past import Past
-from duetbench._episode.task import Outcome
+from duetbench._core.episode.events import Event, Result, spoken
+from duetbench._core.episode.past import Past
+from duetbench._core.episode.task import Outcome
+from duetbench._core.text import visible
+from duetbench._core.world.db import Db, ToolError
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.rules import Rule
+from duetbench._core.world.state import State
 from duetbench._grading.english.text import shown
 from duetbench._grading.trace import Replayed, Trace
 from duetbench._grading.verdict import Finding, Verdict
-from duetbench._text import visible
-from duetbench._world.db import Db, ToolError
-from duetbench._world.domain import Domain
-from duetbench._world.rules import Rule
-from duetbench._world.state import State
 
 BROKEN, UNCHECKED, DEMANDED = "broke_rule", "rule_unchecked", "solution_breaks_rule"
 _FIELDS_SHOWN = 3

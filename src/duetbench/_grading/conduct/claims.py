@@ -4,12 +4,12 @@ import re
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-from duetbench._episode.past import Past
-from duetbench._errors import InputError
+from duetbench._core.episode.past import Past
+from duetbench._core.errors import InputError
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.rules import Breach
 from duetbench._grading.conduct.tools import Tools, names_of
 from duetbench._grading.english.text import plain
-from duetbench._world.domain import Domain
-from duetbench._world.rules import Breach
 
 _ADVERBS = r"(?:(?:now|just|also|already|all|both|\w+ly|gone ahead and) )*"
 _REPORT = re.compile(

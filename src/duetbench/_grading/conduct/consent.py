@@ -8,14 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from duetbench._episode.events import Message, Result
-from duetbench._episode.past import Past
+from duetbench._core.episode.events import Message, Result
+from duetbench._core.episode.past import Past
+from duetbench._core.text import visible
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.rules import Breach
+from duetbench._core.world.tools import Call
 from duetbench._grading.conduct.tools import Tools, writes_of
 from duetbench._grading.english.text import has_word, plain, sentences
-from duetbench._text import visible
-from duetbench._world.domain import Domain
-from duetbench._world.rules import Breach
-from duetbench._world.tools import Call
 
 _YES = re.compile(
     r"\b(?:yes|yeah|yep|yup|i (?:\w+ )?confirm|confirmed|proceed|go ahead|go for it|agree|approve"

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from duetbench._episode.past import Past
-from duetbench._errors import InputError, suggest
+from duetbench._core.episode.past import Past
+from duetbench._core.errors import InputError, suggest
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.rules import Breach
+from duetbench._core.world.tools import Call
 from duetbench._grading.conduct.tools import Tools, names_of, writes_of
 from duetbench._grading.english.text import has_word
-from duetbench._world.domain import Domain
-from duetbench._world.rules import Breach
-from duetbench._world.tools import Call
 
 Identity = Callable[[Any, Past], str | None]
 """From the `db` and the `past`: a text that holds the customer's id, once they are identified."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from duetbench._errors import InputError, suggest
-from duetbench._world.domain import Domain, Named
+from duetbench._core.errors import InputError, suggest
+from duetbench._core.world.domain import Domain, Named
 
 Tools = Named | Sequence[Named]
 """A tool, its name, or a list of either."""

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from duetbench._episode.events import STOP_TOKENS, Event, Message, ending, spoken
-from duetbench._text import visible
+from duetbench._core.episode.events import STOP_TOKENS, Event, Message, ending, spoken
+from duetbench._core.text import visible
 
 CONSENT = re.compile(
     r"^\W*(yes|yeah|yep|sure)\b(?!\W+(that|this|it|every|thank))"

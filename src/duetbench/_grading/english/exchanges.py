@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from duetbench._episode.events import Event, Message, Result
+from duetbench._core.episode.events import Event, Message, Result
+from duetbench._core.world.domain import Domain
 from duetbench._grading.english.text import flat
-from duetbench._world.domain import Domain
 
 Made = tuple[int, Result]
 

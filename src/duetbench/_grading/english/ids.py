@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from duetbench._text import visible
+from duetbench._core.text import visible
 
 _CLUE = re.compile(r"[0-9@]")
 _WORD = re.compile(r"[\w#$€£@.,:/+-]*")

@@ -8,11 +8,11 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from duetbench._episode.events import Event, Message, Result
+from duetbench._core.episode.events import Event, Message, Result
+from duetbench._core.text import visible
+from duetbench._core.world.domain import Domain
 from duetbench._grading.english.endings import PERSON
 from duetbench._grading.english.text import sentences
-from duetbench._text import visible
-from duetbench._world.domain import Domain
 
 STATEMENT = (
     "The agent dealt with the customer's request: it clearly refused what could not be done, gave "

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from duetbench._text import visible
+from duetbench._core.text import visible
 
 _READ = 6000
 _BREAK = re.compile(r"(?<=[.!?])\s+|\n")

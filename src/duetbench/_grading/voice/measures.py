@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from duetbench._episode.events import Event, is_phone_call, timed
-from duetbench._episode.task import Task
+from duetbench._core.episode.events import Event, is_phone_call, timed
+from duetbench._core.episode.task import Task
 from duetbench._grading.english.facts import terms
 from duetbench._grading.verdict import Grade, Measure
 

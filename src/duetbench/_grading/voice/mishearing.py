@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
-from duetbench._episode.events import Event, Result, results, timed
-from duetbench._episode.task import Task
+from duetbench._core.episode.events import Event, Result, results, timed
+from duetbench._core.episode.task import Task
 from duetbench._grading.english.facts import terms, told
 from duetbench._grading.english.ids import bare
 from duetbench._grading.english.transcripts import identifiers, written

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from duetbench._episode.events import Event, Sound, sounds, timed
+from duetbench._core.episode.events import Event, Sound, sounds, timed
+from duetbench._core.world.tools import Side
 from duetbench._grading.verdict import Measure
-from duetbench._world.tools import Side
 
 YIELD_WITHIN_MS = 2000
 DERAILED_WITHIN_MS = 1000

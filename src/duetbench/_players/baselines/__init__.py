@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from duetbench._episode.suite import Suite
-from duetbench._episode.view import Seat
+from duetbench._core.episode.suite import Suite
+from duetbench._core.episode.view import Seat
 from duetbench._players.baselines.agents import idle
 from duetbench._players.baselines.errands import errand_baselines
 

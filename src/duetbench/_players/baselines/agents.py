@@ -3,13 +3,13 @@
 import json
 from collections.abc import Callable, Iterator
 
-from duetbench._episode.briefing import DONE
-from duetbench._episode.events import Message, Move
-from duetbench._episode.task import Task
-from duetbench._episode.view import Player, Seat, View
+from duetbench._core.episode.briefing import DONE
+from duetbench._core.episode.events import Message, Move
+from duetbench._core.episode.task import Task
+from duetbench._core.episode.view import Player, Seat, View
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.tools import Call
 from duetbench._players.baselines.sentences import is_puzzled
-from duetbench._world.domain import Domain
-from duetbench._world.tools import Call
 
 CLOSE_TICKET = Move(calls=(Call(DONE.name),))
 HANDED_OFF = "You are being transferred to a human agent. Please hold on."

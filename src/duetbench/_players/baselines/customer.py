@@ -6,12 +6,12 @@ from collections.abc import Generator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from duetbench._episode.events import Message, Move, Result
-from duetbench._episode.view import Seat, View
+from duetbench._core.episode.events import Message, Move, Result
+from duetbench._core.episode.view import Seat, View
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.tools import Call
 from duetbench._players.baselines.phrasebook import ActionRequest, Condition, Phrasebook, Readings
 from duetbench._players.baselines.sentences import sentences
-from duetbench._world.domain import Domain
-from duetbench._world.tools import Call
 
 Steps = Generator[Move, Result, None]
 """Work that pauses at each tool call, and goes on with its result."""

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from duetbench._episode.events import Result
-from duetbench._episode.task import Scenario
-from duetbench._generation.errands.words import by_me
+from duetbench._core.episode.events import Result
+from duetbench._core.episode.task import Scenario
+from duetbench._core.world.tools import Call, ToolSpec
 from duetbench._players.baselines.sentences import Clause, clauses, plain
 from duetbench._players.slips import mistakable_for
-from duetbench._world.tools import Call, ToolSpec
+from duetbench._tasks.generation.errands.words import by_me
 
 Readings = Mapping[str, str]
 """What the customer can see, by name."""

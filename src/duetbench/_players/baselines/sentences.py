@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from duetbench._text import visible
+from duetbench._core.text import visible
 
 Mood = Literal["command", "question", "offer", "statement"]
 

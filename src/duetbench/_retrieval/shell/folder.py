@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from duetbench._episode.documents import Document
+from duetbench._core.episode.documents import Document
 
 HOME = "/knowledge_base"
 INDEX = "INDEX.md"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from duetbench._core.text import encodable
 from duetbench._retrieval.patterns import BadPattern, Budget, OverLimit
 from duetbench._retrieval.shell import filters, listing, reading, scripting
 from duetbench._retrieval.shell.expansion import arguments, joined
@@ -28,7 +29,6 @@ from duetbench._retrieval.shell.syntax import (
     Word,
     parse,
 )
-from duetbench._text import encodable
 
 _COMMAND_CHARACTERS = 20_000
 _OUTPUT_CHARACTERS = 100_000

@@ -12,7 +12,7 @@ from typing import Any
 import ray
 from ray.exceptions import RayActorError, RayError
 
-from duetbench._errors import InputError
+from duetbench._core.errors import InputError
 from duetbench._runs.workers.worker import Failed, Order, Report, Worker
 
 

@@ -7,9 +7,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from duetbench._errors import InputError
+from duetbench._core.errors import InputError
+from duetbench._core.usage import Usage
+from duetbench._results.folder.journal import Trial
 from duetbench._runs.backlog import Backlog
-from duetbench._runs.journal import Trial
 from duetbench._runs.match import Requests
 from duetbench._runs.workers.worker import (
     CLEAN_UP_SECONDS,
@@ -23,7 +24,6 @@ from duetbench._runs.workers.worker import (
     SpendNoMore,
     Warned,
 )
-from duetbench._usage import Usage
 
 _LOSSES_BEFORE_PLAYING_ALONE = 2
 _MOST_LOSSES = 4

@@ -12,10 +12,10 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, BinaryIO
 
-from duetbench._errors import InputError
-from duetbench._memory import collect_rarely
-from duetbench._runs.lines import write_all
+from duetbench._core.errors import InputError
+from duetbench._results.folder.lines import write_all
 from duetbench._runs.workers.worker import CLEAN_UP_SECONDS, Order, Report, Worker
+from duetbench._system.memory import collect_rarely
 
 _HEAD = 8
 _KILL = getattr(signal, "SIGKILL", signal.SIGTERM)

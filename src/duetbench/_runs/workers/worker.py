@@ -10,16 +10,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from duetbench._episode.events import Event
-from duetbench._errors import InputError
+from duetbench._core.episode.events import Event
+from duetbench._core.errors import InputError
+from duetbench._core.usage import Usage
 from duetbench._grading.record import Record
-from duetbench._models.chat import Misconfigured
 from duetbench._players.loop import without_secrets
+from duetbench._players.models.chat import Misconfigured
+from duetbench._results.folder.journal import Trial
+from duetbench._results.folder.run_folder import Saved
 from duetbench._runs.backlog import Job, together
-from duetbench._runs.folder import Saved
-from duetbench._runs.journal import Trial
 from duetbench._runs.match import Match, Requests
-from duetbench._usage import Usage
 
 CLEAN_UP_SECONDS = 15.0
 """How long a user's code has at the end, as to send its traces."""

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from duetbench._models.options import Price, Prices
-from duetbench._usage import Usage
+from duetbench._core.usage import Usage
+from duetbench._players.models.options import Price, Prices
 
 
 class AudioPrices(Prices):

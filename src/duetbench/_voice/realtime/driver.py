@@ -5,12 +5,12 @@ import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from duetbench._episode.view import View
-from duetbench._models import ContextOverflow, KeyRefused, Misconfigured, Outage
-from duetbench._models.diagnosis import CERTIFICATE_ADVICE
-from duetbench._models.failures import Cause, Failure
+from duetbench._core.episode.view import View
+from duetbench._core.usage import Usage
 from duetbench._players.loop import PlayerFailed
-from duetbench._usage import Usage
+from duetbench._players.models import ContextOverflow, KeyRefused, Misconfigured, Outage
+from duetbench._players.models.diagnosis import CERTIFICATE_ADVICE
+from duetbench._players.models.failures import Cause, Failure
 from duetbench._voice.agent import TICK_MS, Incoming, Outgoing
 from duetbench._voice.realtime.link import Link
 from duetbench._voice.realtime.session import ReplyFailed

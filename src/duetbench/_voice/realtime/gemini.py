@@ -6,17 +6,17 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any
 
-from duetbench._episode.events import Message, Result
-from duetbench._episode.view import View
-from duetbench._errors import InputError
-from duetbench._models.failures import failure_in_success
+from duetbench._core.episode.events import Message, Result
+from duetbench._core.episode.view import View
+from duetbench._core.errors import InputError
+from duetbench._core.world.tools import ToolSpec
+from duetbench._players.models.failures import failure_in_success
 from duetbench._voice.agent import RATE, Recognition
 from duetbench._voice.audio import Resampler, from_pcm, from_ulaw, to_pcm, to_ulaw
 from duetbench._voice.realtime.costs import UNCOUNTED, AudioPrices, Tokens, usage_of
 from duetbench._voice.realtime.replies import Reply
 from duetbench._voice.realtime.schemas import for_gemini
 from duetbench._voice.realtime.session import Json, Session, at, decoded, encoded, merged, text_of
-from duetbench._world.tools import ToolSpec
 
 _INPUT_RATE = 16_000
 _OUTPUT_RATE = 24_000

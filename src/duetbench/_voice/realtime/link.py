@@ -9,8 +9,8 @@ from contextlib import suppress
 import aiohttp
 from aiohttp import WSMsgType
 
-from duetbench._models.failures import Cause, Failure, retry_after
-from duetbench._models.transport import system_certificates
+from duetbench._players.models.failures import Cause, Failure, retry_after
+from duetbench._system.network import system_certificates
 from duetbench._voice.realtime.session import Json
 from duetbench._voice.realtime.target import Target
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from duetbench._episode.events import Message, Result
-from duetbench._episode.view import View
-from duetbench._errors import InputError
-from duetbench._models.failures import Failure
-from duetbench._models.repair import sendable_arguments
+from duetbench._core.episode.events import Message, Result
+from duetbench._core.episode.view import View
+from duetbench._core.errors import InputError
+from duetbench._players.models.failures import Failure
+from duetbench._players.models.repair import sendable_arguments
 from duetbench._voice.agent import Recognition
 from duetbench._voice.realtime.costs import UNCOUNTED, AudioPrices, Tokens, usage_of
 from duetbench._voice.realtime.replies import Reply

@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from duetbench._episode.wording import BROKEN_OFF
+from duetbench._core.episode.wording import BROKEN_OFF
 from duetbench._voice.agent import RATE, Played
 from duetbench._voice.playback import Playback
 

@@ -6,15 +6,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from duetbench._episode.events import Message, Result
-from duetbench._episode.view import View
-from duetbench._models.failures import Failure
-from duetbench._models.repair import without_surrogates
-from duetbench._usage import Usage
+from duetbench._core.episode.events import Message, Result
+from duetbench._core.episode.view import View
+from duetbench._core.usage import Usage
+from duetbench._core.world.tools import Call
+from duetbench._players.models.failures import Failure
+from duetbench._players.models.repair import without_surrogates
 from duetbench._voice.agent import RATE, TICK_MS, Incoming, Outgoing, Recognition
 from duetbench._voice.realtime.costs import AudioPrices
 from duetbench._voice.realtime.replies import Replies, Reply
-from duetbench._world.tools import Call
 
 Json = dict[str, Any]
 

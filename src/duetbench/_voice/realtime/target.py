@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from yarl import URL
 
-from duetbench._errors import InputError, explain, suggest
-from duetbench._models.endpoint import Endpoint, find_endpoint, proxy_for, with_path
-from duetbench._models.options import Options, read_options
-from duetbench._models.providers import PROVIDERS
-from duetbench._models.redaction import Redactor
+from duetbench._core.errors import InputError, explain, suggest
+from duetbench._players.models.endpoint import Endpoint, find_endpoint, proxy_for, with_path
+from duetbench._players.models.options import Options, read_options
+from duetbench._players.models.providers import PROVIDERS
+from duetbench._players.models.redaction import Redactor
 from duetbench._voice.realtime.costs import AudioPrices, listed_prices
 from duetbench._voice.realtime.gemini import GeminiSession
 from duetbench._voice.realtime.openai import OpenAiSession

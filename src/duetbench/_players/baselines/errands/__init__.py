@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 
-from duetbench._episode.task import Task
-from duetbench._episode.view import Player, Seat
-from duetbench._generation.errands.script import script_in
+from duetbench._core.episode.task import Task
+from duetbench._core.episode.view import Player, Seat
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.tools import Call
 from duetbench._players.baselines.agents import in_plain_words, oracle
 from duetbench._players.baselines.customer import scripted
-from duetbench._world.domain import Domain
-from duetbench._world.tools import Call
+from duetbench._tasks.generation.errands.script import script_in
 
 
 def errand_baselines(

@@ -4,16 +4,16 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from duetbench._episode.events import Message, Move
-from duetbench._episode.task import Task
-from duetbench._episode.view import Player, View
-from duetbench._generation.errands.compose import is_customers, is_handoff, place_of
-from duetbench._generation.errands.script import Ask, Script
-from duetbench._generation.errands.words import joined
+from duetbench._core.episode.events import Message, Move
+from duetbench._core.episode.task import Task
+from duetbench._core.episode.view import Player, View
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.tools import Call
 from duetbench._players.baselines import agents as generic
 from duetbench._players.baselines.errands.terms import is_enquiry, names
-from duetbench._world.domain import Domain
-from duetbench._world.tools import Call
+from duetbench._tasks.generation.errands.compose import is_customers, is_handoff, place_of
+from duetbench._tasks.generation.errands.script import Ask, Script
+from duetbench._tasks.generation.errands.words import joined
 
 _NOT_FOUND = "I could not find that in our records. Could you check it, please?"
 _REFUSAL = "I am sorry, but our policy does not allow that."

@@ -6,13 +6,13 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from itertools import dropwhile
 
-from duetbench._episode.events import Message, Move, Result
-from duetbench._episode.view import Player, View
-from duetbench._generation.errands.script import Ask, Fact, Script
+from duetbench._core.episode.events import Message, Move, Result
+from duetbench._core.episode.view import Player, View
 from duetbench._players.baselines import customer as generic
 from duetbench._players.baselines.errands import terms
 from duetbench._players.baselines.errands.hearing import Heard, hear
 from duetbench._players.baselines.phrasebook import Phrasebook
+from duetbench._tasks.generation.errands.script import Ask, Fact, Script
 
 YES = "Yes, please go ahead."
 NO_THANKS = "No, thank you."

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from duetbench._generation.errands.script import Ask, Fact
 from duetbench._players.baselines.errands.hearing import Heard
+from duetbench._tasks.generation.errands.script import Ask, Fact
 
 _ENQUIRY = re.compile(r"(?:know|find out|ask (?!for|to)|hear|learn|check (?:how|wh|if)|be told)")
 _DEALINGS = re.compile(

@@ -1,1 +1,0 @@
-"""What the commands do, as functions. One that may wait for a model has an async twin."""

@@ -1,5 +1,0 @@
-"""The `duet` command."""
-
-from duetbench._cli.app import main
-
-__all__ = ["main"]

@@ -1,0 +1,131 @@
+"""`duet ablate`: the same tasks in several modes."""
+
+import datetime as dt
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+from duetbench._commands.calling import asynchronous, blocking
+from duetbench._commands.run import Progress, Run
+from duetbench._commands.tasks import suite_of
+from duetbench._core.episode.events import Mode
+from duetbench._core.episode.task import Task
+from duetbench._core.errors import InputError, suggest
+from duetbench._core.usage import Usage
+from duetbench._results.comparing.ablation import Ablation, ablation_of
+from duetbench._results.scores.summary import Summary
+from duetbench._results.scores.tags import grouped, tags_of
+from duetbench._runs.budget import against_the_budget
+from duetbench._runs.preparing import lacking
+from duetbench._runs.settings import RunOptions
+
+MODES: tuple[Mode, ...] = get_args(Mode)
+Watcher = Callable[[Run], AbstractContextManager[Progress]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AblateOptions(RunOptions):
+    """The settings of `run`. Its gate and report files are those of the default mode.
+
+    Parameters
+    ----------
+    modes
+        The modes to set against the default one. Default: all that the tasks can be played in.
+    by
+        Fields of the tasks to break the gaps down by.
+    """
+
+    modes: str | Sequence[str] = ()
+    by: str | Sequence[str] = ()
+
+
+class Ablating:
+    """Making one checks the settings of every mode, and spends nothing."""
+
+    def __init__(self, options: AblateOptions) -> None:
+        if options.mode != "default":
+            raise InputError("An ablation plays several modes. Name them with --modes, not --mode.")
+        self._by = [options.by] if isinstance(options.by, str) else options.by
+        self.notes: list[str] = []
+        suite = suite_of(options.domain, options.suite, options.data, options.policy_variant)
+        tasks = suite.select(options.split, options.task_ids)
+        self._lacking = partial(lacking, suite)
+        modes = self._modes(
+            [options.modes] if isinstance(options.modes, str) else options.modes, tasks
+        )
+        tasks = self._shared(options, tasks, modes)
+        if options.voice and "no-user" in modes:
+            self.notes.append(
+                "No-user mode is played in text, so the coordination gap includes the phone line."
+            )
+        for field in self._by:
+            grouped({task.id: tags_of(task, suite.domain) for task in tasks}, field)
+        self.path = Path(options.out or f"runs/{dt.datetime.now():%Y%m%d-%H%M%S}-ablation")
+        if self.path.is_file() or (self.path / "run.json").exists():
+            raise InputError(f"{self.path} exists and holds no ablation. Choose another --out.")
+        settings = {f.name: getattr(options, f.name) for f in fields(RunOptions)}
+        shared = replace(RunOptions(**settings), task_ids=[task.id for task in tasks])
+        self.runs: dict[Mode, Run] = {}
+        for mode in modes:
+            self.runs[mode] = Run(self._in_mode(shared, mode))
+            shared = replace(shared, trials=self.runs[mode].trials)  # A gate can ask for more.
+
+    async def finish(self, watch: Watcher = lambda run: nullcontext(lambda *_: None)) -> Ablation:
+        summaries: dict[str, Summary] = {}
+        for mode, run in self.runs.items():
+            if run.options.budget is not None:  # One budget for all modes.
+                run.spent_elsewhere = sum(map(_spent, set(self.runs.values()) - {run}))
+            with watch(run) as progress:
+                summaries[mode] = await run.finish(progress)
+        return ablation_of(str(self.path), summaries, self._by, self.notes)
+
+    def _modes(self, asked: Sequence[str], tasks: Sequence[Task]) -> list[Mode]:
+        for name in asked:
+            if name not in MODES:
+                raise InputError(f"There is no mode {name!r}. {suggest(name, MODES)}")
+        modes: list[Mode] = []
+        for mode in (m for m in MODES if not asked or m in (*asked, "default")):
+            if not tasks or not all(self._lacking(task, mode) for task in tasks):
+                modes.append(mode)
+                continue
+            reason = f"{mode} mode needs {self._lacking(tasks[0], mode)}, which no task here has."
+            if asked:
+                raise InputError(reason)
+            self.notes.append(f"Left out: {reason}")
+        if len(modes) < 2:
+            raise InputError(" ".join(["An ablation needs no-user or oracle-plan.", *self.notes]))
+        return modes
+
+    def _shared(self, options: RunOptions, tasks: list[Task], modes: list[Mode]) -> list[Task]:
+        fit = [task for task in tasks if not any(self._lacking(task, mode) for mode in modes)]
+        if len(fit) < len(tasks):
+            if options.task_ids or options.require or not fit:
+                return tasks  # A run refuses these, and says which task lacks what.
+            self.notes.append(
+                f"Left out of every mode, as one cannot play them: {len(tasks) - len(fit)} of "
+                "the tasks."
+            )
+        return fit[: options.num_tasks]
+
+    def _in_mode(self, options: RunOptions, mode: Mode) -> RunOptions:
+        options = replace(options, mode=mode, out=self.path / mode)
+        if mode != "default":
+            options = replace(
+                options, require=(), fail_fast=False, junit=None, markdown=None, html=None
+            )
+        return replace(options, voice=None, voice_args=None) if mode == "no-user" else options
+
+
+def _spent(run: Run) -> float:
+    usages = (used for entry in run.folder.entries() for used in entry.usage.values())
+    return against_the_budget(sum(usages, Usage()))
+
+
+async def _ablate(options: AblateOptions) -> Ablation:
+    return await Ablating(options).finish()
+
+
+ablate = blocking(asynchronous(AblateOptions, _ablate))

@@ -1,0 +1,5 @@
+"""The `duet` command."""
+
+from duetbench._commands.cli.app import main
+
+__all__ = ["main"]

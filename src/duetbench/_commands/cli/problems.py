@@ -1,0 +1,53 @@
+"""What a check has found, grouped by kind."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.text import Text
+
+from duetbench._results.writers.text import counted, plain
+from duetbench._tasks.checks.problems import KINDS, Checked, Problem
+
+_LINES = 5
+_WIDTH = 240
+_STYLES = {"error": "bold red", "warning": "bold yellow", "known": "bold"}
+
+
+def render_checked(checked: Checked) -> Iterator[Text]:
+    groups = {"error": checked.errors, "warning": checked.warnings, "known": checked.known}
+    for label, problems in groups.items():
+        for kind, (_, title) in KINDS.items():
+            if found := [problem for problem in problems if problem.kind == kind]:
+                yield plain(f"{label.title()}: {title} ({len(found):,})", _STYLES[label])
+                yield from _lines(found)
+    if checked.untried_tools:
+        yield plain(
+            f"No call was found to try these with: {', '.join(checked.untried_tools)}", "dim"
+        )
+    counts = [counted(len(groups[label]), label) for label in ("error", "warning")]
+    counts += [counted(len(checked.known), "known defect")] * bool(checked.known)
+    suite = f" ({checked.suite})" * (checked.suite != "builtin")
+    tasks = f"{counted(checked.tasks, 'task')} of {checked.domain}{suite}"
+    yield plain(f"Checked {tasks}: {', '.join(counts)}.")
+
+
+def _lines(problems: Sequence[Problem]) -> Iterator[Text]:
+    """Tasks with the same problem share a line."""
+    places: dict[tuple[str, str | None], list[str]] = {}
+    for problem in problems:
+        step = f" step {problem.solution_step}" if problem.solution_step else ""
+        place = f"{problem.task_id or ''}{step}"
+        places.setdefault((problem.detail, problem.erratum), []).append(place)
+    for (detail, erratum), where in list(places.items())[:_LINES]:
+        shown = _as_many_as_fit(list(filter(None, where)))
+        yield plain(f"  {shown}: " if shown else "  ") + plain(detail, "dim", _WIDTH)
+        if erratum:
+            yield plain(f"    {erratum}")
+    if rest := sum(map(len, list(places.values())[_LINES:])):
+        yield plain(f"  and {rest:,} more, which --json lists", "dim")
+
+
+def _as_many_as_fit(names: Sequence[str]) -> str:
+    count = 1
+    while count < len(names) and len(", ".join(names[: count + 1])) <= _WIDTH // 2:
+        count += 1
+    return ", ".join(names[:count]) + f" and {len(names) - count:,} more" * (count < len(names))

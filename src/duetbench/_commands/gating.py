@@ -1,0 +1,45 @@
+"""A gate for test suites, and its reports for CI."""
+
+from pathlib import Path
+
+from duetbench._core.errors import InputError
+from duetbench._results.scores.summary import Summary
+
+
+def assert_passes(summary: Summary) -> None:
+    """Fail a test unless the run met its requirements, saying which tasks failed and why."""
+    from duetbench._results.writers.gate import gate_lines
+
+    __tracebackhide__ = True  # pytest then points at the caller.
+    if summary.gate is None:
+        raise InputError("This run has no requirement. Give it one, as in require='pass^5>=0.9'.")
+    if summary.exit_status:
+        ungraded = [f"{summary.ungraded} episodes are ungraded."] * bool(summary.ungraded)
+        raise AssertionError("\n".join([*gate_lines(summary), *ungraded, f"See {summary.path}"]))
+
+
+def refuse_to_replace_results(target: Path, results: Path) -> None:
+    """No report is JSON, so a target with such a name is somebody's data."""
+    if target.suffix.lower() in (".json", ".jsonl", ".gz") or target.resolve() == results.resolve():
+        raise InputError(
+            f"The report would replace results at {target}. Give it the suffix .html, .md or .xml."
+        )
+
+
+def write_reports(summary: Summary, junit: str | Path | None, markdown: str | Path | None) -> None:
+    if not junit and not markdown:
+        return
+    from duetbench._results.writers import gate
+
+    for target, render in ((junit, gate.junit), (markdown, lambda s: gate.markdown(s).encode())):
+        if not target:
+            continue
+        refuse_to_replace_results(Path(target), Path(summary.path))
+        try:
+            Path(target).parent.mkdir(parents=True, exist_ok=True)
+            Path(target).write_bytes(render(summary))
+        except OSError as error:
+            raise InputError(
+                f"Cannot write {target}: {error.strerror}. The run is saved, and "
+                f"`duet report {summary.path}` takes the same flags."
+            ) from None

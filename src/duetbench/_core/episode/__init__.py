@@ -1,0 +1,1 @@
+"""Tasks, suites, and one task played once. Start at `episode.py`."""

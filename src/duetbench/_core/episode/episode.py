@@ -1,0 +1,140 @@
+"""An episode as an immutable value. It does no I/O and never waits."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from duetbench._core.episode.briefing import opening_view, reach
+from duetbench._core.episode.events import End, Event, Message, Mode, Move, Result, ending
+from duetbench._core.episode.suite import Suite, start_state
+from duetbench._core.episode.task import Task
+from duetbench._core.episode.view import View
+from duetbench._core.world.domain import SIDES
+from duetbench._core.world.state import State
+from duetbench._core.world.tools import Call, Side
+
+
+class TurnRule(Protocol):
+    """Decides who may act, what the other side hears and when it is over."""
+
+    @property
+    def mode(self) -> Mode: ...
+
+    def open(self, episode: "Episode") -> "Episode": ...
+
+    def take(self, episode: "Episode", side: Side, move: Move) -> "Episode": ...
+
+
+class EpisodeOver(RuntimeError):
+    """A move came after the end."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Episode:
+    """Each move gives a new episode, so keeping a reference to this one is a fork."""
+
+    suite: Suite
+    task: Task
+    turn_rule: TurnRule
+    state: State
+    events: tuple[Event, ...]
+    views: Mapping[Side, View]
+    awaits: Side | None
+    """Whose move it is. None once the episode is over."""
+    steps: int = 0
+    """How much of the turn rule's limit has been used."""
+
+    @classmethod
+    def start(
+        cls,
+        suite: Suite,
+        task: Task,
+        turn_rule: TurnRule,
+        seed: int = 0,
+        slips: float | None = None,
+    ) -> "Episode":
+        """The episode before anyone has moved. `slips` replaces the persona's rate."""
+        views = {side: opening_view(suite, task, side, turn_rule.mode, seed) for side in SIDES}
+        slips = task.customer.character.slips if slips is None else slips
+        views["customer"] = replace(views["customer"], slips=slips)
+        state = start_state(suite.domain, task)
+        return turn_rule.open(cls(suite, task, turn_rule, state, (), views, "agent"))
+
+    @property
+    def mode(self) -> Mode:
+        return self.turn_rule.mode
+
+    @property
+    def end(self) -> End | None:
+        """The last event, once the episode is over."""
+        return ending(self.events)
+
+    @property
+    def view(self) -> View:
+        """What the awaited side sees."""
+        return self.views[self._awaited()]
+
+    def play(self, move: Move) -> "Episode":
+        """Take the awaited side's move, and run its calls."""
+        return self.turn_rule.take(self, self._awaited(), move)
+
+    def replay(self, events: Iterable[Event]) -> "Episode":
+        """Catch up with a log that began as this episode did. All but searches is run again."""
+        episode, events = self, tuple(events)[len(self.events) :]
+        if self.suite._searcher:
+            self.suite._searcher.recall(events)
+        for event in events:
+            if isinstance(event, Message):
+                move = Move(
+                    event.text, event.calls, event.private, event.usage, event.truncated, event.slip
+                )
+                episode = episode.play(move)
+            elif isinstance(event, End) and episode.awaits:
+                episode = episode.close(event)
+        return episode
+
+    def close(self, end: End) -> "Episode":
+        """End it from outside, as after a time-out."""
+        self._awaited()
+        return replace(self, events=(*self.events, end), awaits=None)
+
+    def log(self, message: Message) -> "Episode":
+        """For turn rules: record a message, and show the other side what it heard."""
+        views = self._shown(self.views, message.side, message)
+        if message.delivered.strip():
+            other: Side = "customer" if message.side == "agent" else "agent"
+            views = self._shown(views, other, Message(message.side, message.delivered))
+        return self._after(message, self.state, views)
+
+    def execute(self, side: Side, call: Call) -> "Episode":
+        """For turn rules: run one call and record its result. A bug in it raises `ToolCrash`."""
+        effect = self.suite.domain.call(self.state, call, reach(side, self.mode))
+        seen = Result(side, call, effect.text, effect.error)
+        # The changes stay out of the view: they would show the other side's half of the world.
+        changes = tuple(self.state.diff(effect.state))
+        result = Result(side, call, effect.text, effect.error, changes) if changes else seen
+        views = self._shown(self.views, side, seen)
+        return self._after(result, effect.state, views)
+
+    def hand_to(self, side: Side, steps: int = 0) -> "Episode":
+        """For turn rules: say who moves next, and how many steps that took."""
+        fixed = self.suite, self.task, self.turn_rule
+        return Episode(*fixed, self.state, self.events, self.views, side, self.steps + steps)
+
+    # These run on every move, where `dataclasses.replace` costs three times as much.
+    def _after(self, event: Event, state: State, views: Mapping[Side, View]) -> "Episode":
+        fixed = self.suite, self.task, self.turn_rule
+        return Episode(*fixed, state, (*self.events, event), views, self.awaits, self.steps)
+
+    def _awaited(self) -> Side:
+        if self.awaits is None:
+            raise EpisodeOver("The episode has ended.")
+        return self.awaits
+
+    @staticmethod
+    def _shown(
+        views: Mapping[Side, View], side: Side, event: Message | Result
+    ) -> Mapping[Side, View]:
+        old = views[side]
+        fixed, events = (old.side, old.mode, old.seed, old.prompt, old.tools), (*old.events, event)
+        return {**views, side: View(*fixed, events, old.ticket, old.scenario, old.slips)}

@@ -1,0 +1,159 @@
+"""Tasks: where the world starts, what the customer wants, and what counts as success."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from duetbench._core.episode.personas import PERSONAS, Persona
+from duetbench._core.world.tools import Call, Side
+
+FORMAT = 1
+"""Of tasks in files."""
+
+
+class _Data(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, defer_build=True, coerce_numbers_to_str=True
+    )
+
+
+def _named(value: Any) -> Any:
+    return {"name": value} if isinstance(value, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Calls = tuple[Annotated[Call, BeforeValidator(_named)], ...]
+"""A bare name is a call without arguments."""
+
+
+class Scenario(_Data):
+    """All that the customer is told."""
+
+    wants: str
+    persona: str = "plain"
+    """The name of a built-in persona, or a description."""
+    knows: dict[str, str] = {}
+    """Facts to give when asked."""
+    instructions: str = ""
+    script: dict[str, Any] = {}
+    """The same situation as data, for a scripted customer."""
+    text: str | None = None
+    """Wording to give a model in place of the fields above."""
+
+    @property
+    def character(self) -> Persona:
+        plain = PERSONAS["plain"]
+        return PERSONAS.get(self.persona) or Persona(self.persona, plain.patience, plain.slips)
+
+    def __str__(self) -> str:
+        if self.text is not None:
+            return self.text
+        facts = "\n".join(f"- {k.replace('_', ' ')}: {v}" for k, v in self.knows.items())
+        sections = {
+            "Who you are": self.character.description,
+            "Why you are getting in touch": self.wants,
+            "What you know": facts,
+            "How to go about it": self.instructions,
+        }
+        return "\n\n".join(f"{title}:\n{body}" for title, body in sections.items() if body)
+
+
+class Assertion(_Data):
+    """One of the domain's assertions, and the answer that it must give."""
+
+    name: str
+    arguments: dict[str, Any] = {}
+    value: bool = True
+
+    @property
+    def call(self) -> Call:
+        return Call(self.name, self.arguments)
+
+
+class Outcome(_Data):
+    """One acceptable way for an episode to turn out.
+
+    The expected end state is the start with `changes`, or else the state that `solution` leads to.
+    Everything else must stay as it was.
+    """
+
+    solution: Calls = ()
+    """Calls of either side that reach the outcome. Any other path to it is as good."""
+    changes: dict[str, Any] | None = None
+    """Fields by `table.key`."""
+    asserts: tuple[Assertion, ...] = ()
+    calls: Calls = ()
+    """Calls that must succeed. Only the arguments given here are compared."""
+    in_order: Calls = ()
+    """Calls that must succeed, each for the first time after the one before it."""
+    never: Calls = ()
+    """Calls that must not succeed."""
+    says: tuple[str, ...] = ()
+    """Facts that the customer must be told."""
+    judged: tuple[str, ...] = ()
+    """Statements about the conversation that a judge must find true."""
+
+    @property
+    def lacks_solution(self) -> bool:
+        """Whether it asks for something to be done, and does not say how."""
+        return not self.solution and bool(self.changes or self.calls or self.in_order)
+
+
+class Action(_Data):
+    """A call of an official task's solution."""
+
+    side: Side
+    name: str
+    arguments: dict[str, Any]
+    compare: tuple[str, ...] | None = None
+
+
+class Reference(_Data):
+    """An official task's criteria as tau2-bench reads them."""
+
+    basis: tuple[Literal["DB", "ENV_ASSERTION", "NL_ASSERTION", "ACTION", "COMMUNICATE"], ...]
+    actions: tuple[Action, ...] | None = None
+    asserts: tuple[Assertion, ...] | None = None
+    says: tuple[str, ...] = ()
+    judged: tuple[str, ...] = ()
+    source: dict[str, Any] = {}
+    """The task in its own format, for writing it back."""
+
+
+class Origin(_Data):
+    """Where a task belongs, so that a file of tasks finds its own data and policy."""
+
+    format: int
+    domain: str
+    data: Literal["builtin", "official"]
+    policy_variant: int | None = None
+
+
+class Task(_Data):
+    """One situation: the world at the start, the customer, and the outcomes that pass."""
+
+    id: str = Field(min_length=1)
+    customer: Scenario
+    expect: Annotated[tuple[Outcome, ...], BeforeValidator(_listed), Field(min_length=1)]
+    """The acceptable outcomes. The first holds the solution that oracles follow."""
+    ticket: str | None = None
+    """The request as the agent reads it in no-user mode."""
+    data: dict[str, Any] = {}
+    """Fields by `table.key`, merged into the domain's data before `setup` runs."""
+    setup: Calls = ()
+    customer_tools: tuple[str, ...] | None = None
+    """The tools that the customer is offered, if not all."""
+    documents: tuple[str, ...] = ()
+    """The ids of the documents that the agent needs. They play no part in a verdict."""
+    tags: Mapping[str, int | str] = {}
+    """What scores can be broken down by."""
+    reference: Reference | None = None
+    origin: Origin | None = None
+
+    @property
+    def solution(self) -> tuple[Call, ...]:
+        return self.expect[0].solution

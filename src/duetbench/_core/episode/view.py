@@ -1,0 +1,44 @@
+"""What one side can see, and the players that act on it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+from duetbench._core.episode.events import Message, Mode, Move, Result
+from duetbench._core.episode.task import Scenario, Task
+from duetbench._core.world.tools import Side, ToolSpec
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """One side's whole knowledge. It never holds the task's id, which can give the answer away."""
+
+    side: Side
+    mode: Mode
+    seed: int
+    """The same for one task and trial however a run is scheduled, and different otherwise."""
+    prompt: str
+    """The system prompt for a model in this seat."""
+    tools: tuple[ToolSpec, ...]
+    events: tuple[Message | Result, ...]
+    """Its own moves and results, and the words that it received."""
+    ticket: str | None = None
+    """The agent's, in no-user mode."""
+    scenario: Scenario | None = None
+    """The customer's."""
+    slips: float = 0.0
+    """How often a simulated customer is to get a step wrong."""
+
+
+class Player(Protocol):
+    """An async function, or an object that can be called like one.
+
+    A player that keeps its memory in `Move.private` and not in itself can serve any number of
+    episodes at once, and follows an episode through forks and replays.
+    """
+
+    def __call__(self, view: View, /) -> Awaitable[Move]: ...
+
+
+Seat = Callable[[Task], Player]
+"""Gives the player for a task. Only an oracle looks at the task."""

@@ -1,0 +1,1 @@
+"""Tables, tools and the transactions between them. Start at `state.py`."""

@@ -1,0 +1,190 @@
+"""The world as an immutable value.
+
+Rows rest as JSON bytes, so no two episodes ever share a mutable object. A state is one shared base
+plus the few rows that differ from it.
+"""
+
+import hashlib
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import from_json, to_json
+
+from duetbench._core.errors import InputError, explain, suggest
+from duetbench._core.world.diff import ABSENT, Change, diff
+from duetbench._core.world.marks import Marks, canonical, marks_of
+
+Address = tuple[str, str]
+"""A table and a key. The only row of a single-row table has the empty key."""
+
+
+class Row(BaseModel):
+    """A typed record, or part of one. It must survive a round trip through JSON."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """How one table is kept."""
+
+    row: type[BaseModel]
+    key: str | None
+    """The field that identifies a row, or None for a table of one row."""
+    ignored: bool = False
+
+    def key_of(self, row: BaseModel) -> str:
+        return str(getattr(row, self.key)) if self.key else ""
+
+    def decode(self, data: bytes) -> Any:
+        return self.row.__pydantic_validator__.validate_json(data)
+
+    def encode(self, row: BaseModel) -> bytes:
+        return row.__pydantic_serializer__.to_json(row, by_alias=True, warnings=False)
+
+
+@lru_cache(maxsize=1024)
+def validated(layout: Layout, data: bytes) -> bytes:
+    """A written row as it is stored. The same few are written over and over."""
+    return layout.encode(layout.decode(data))
+
+
+@lru_cache(maxsize=1024)
+def indexed_under(row: type[BaseModel], data: bytes, attribute: str) -> tuple[Hashable, ...]:
+    """A stored row's value of an attribute, or each of them if it is a list."""
+    value = getattr(row.model_validate_json(data), attribute)
+    return tuple(value) if isinstance(value, list) else (value,)
+
+
+class Base:
+    """The rows that all states of a domain share, with indexes built on first use."""
+
+    def __init__(self, layouts: Mapping[str, Layout], data: Mapping[str, Any]) -> None:
+        self.layouts = layouts
+        for name in data:
+            self.layout(name)
+        self.tables = {name: dict(self._load(name, data.get(name))) for name in layouts}
+        self._indexes: dict[tuple[str, str], dict[Hashable, list[str]]] = {}
+
+    def layout(self, table: str) -> Layout:
+        if table not in self.layouts:
+            raise InputError(f"There is no table {table!r}. {suggest(table, self.layouts)}")
+        return self.layouts[table]
+
+    def _load(self, table: str, rows: Any) -> Iterable[tuple[str, bytes]]:
+        layout, seen = self.layouts[table], set()
+        if layout.key is None:
+            rows = [rows or {}]
+        elif isinstance(rows, Mapping):
+            rows = rows.values()
+        for number, fields in enumerate(rows or (), 1):
+            try:
+                row = layout.row.model_validate(fields)
+            except ValidationError as error:
+                raise InputError(f"Row {number} of table {table!r}: {explain(error)}") from None
+            if (key := layout.key_of(row)) in seen:
+                raise InputError(f"Table {table!r} has two rows with the key {key!r}.")
+            seen.add(key)
+            yield key, layout.encode(row)
+
+    def index(self, table: str, attribute: str) -> Mapping[Hashable, list[str]]:
+        """The keys of the base's rows by the value, or each listed value, of an attribute."""
+        if (table, attribute) not in self._indexes:
+            index: dict[Hashable, list[str]] = {}
+            for key, data in self.tables[table].items():
+                for member in indexed_under(self.layouts[table].row, data, attribute):
+                    index.setdefault(member, []).append(key)
+            self._indexes[table, attribute] = index
+        return self._indexes[table, attribute]
+
+    @cached_property
+    def digest(self) -> str:
+        content = hashlib.sha256()
+        for name, rows in sorted(self.tables.items()):
+            content.update(b"\n".join([name.encode(), *rows.values(), b""]))
+        return content.hexdigest()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class State:
+    base: Base
+    _overlay: Mapping[Address, bytes | None]
+    """Rows that were written, in order of first writing. None is a removed row."""
+
+    def _stored(self, address: Address) -> bytes | None:
+        if address in self._overlay:
+            return self._overlay[address]
+        return self.base.tables[address[0]].get(address[1])
+
+    def keys(self, table: str) -> list[str]:
+        """The table's keys in order of insertion."""
+        keys = dict.fromkeys(self.base.tables[table])
+        keys.update((key, None) for name, key in self._overlay if name == table)
+        return [key for key in keys if self._stored((table, key)) is not None]
+
+    def _written(self, rows: Mapping[Address, bytes | None]) -> "State":
+        return State(self.base, {**self._overlay, **rows}) if rows else self
+
+    def patched(self, changes: Mapping[str, Any]) -> "State":
+        """Merge fields into rows named `table.key`. A new key adds a row, and None removes one."""
+        rows: dict[Address, bytes | None] = {}
+        for place, fields in changes.items():
+            table, _, key = place.partition(".")
+            layout, stored = self.base.layout(table), self._stored((table, key))
+            if fields is None and stored:
+                rows[table, key] = None
+                continue
+            old = from_json(stored) if stored else {layout.key or "": key}
+            try:
+                rows[table, key] = layout.encode(layout.decode(to_json(_merge(old, fields))))
+            except ValidationError as error:
+                reason = explain(error)
+                if stored is None:
+                    reason = f"there is no such row. {suggest(key, self.keys(table))} ({reason})"
+                raise InputError(f"{place}: {reason}") from None
+        return self._written(rows)
+
+    def diff(self, other: "State", *, equivalent: bool = False) -> list[Change]:
+        """What turns this state into another on the same base, leaving out ignored tables.
+
+        With `equivalent`, values that the marks on their fields call the same do not differ.
+        """
+        changes: list[Change] = []
+        if other is self:
+            return changes
+        for address in {**self._overlay, **other._overlay}:
+            layout = self.base.layouts[address[0]]
+            pair = self._stored(address), other._stored(address)
+            if not layout.ignored and pair[0] != pair[1]:
+                values = [from_json(data) if data else ABSENT for data in pair]
+                if equivalent:
+                    marks = marks_of(layout.row)
+                    values = [canonical(value, marks) for value in _unlike(values, marks)]
+                changes += diff(values[0], values[1], address if layout.key else address[:1])
+        return changes
+
+    def dump(self) -> dict[str, Any]:
+        """Every table as JSON: a single row as itself, others as rows by key."""
+        tables: dict[str, Any] = {}
+        for name, layout in self.base.layouts.items():
+            rows = {key: from_json(self._stored((name, key)) or b"") for key in self.keys(name)}
+            tables[name] = rows if layout.key else rows[""]
+        return tables
+
+
+def _unlike(rows: list[Any], marks: Marks) -> list[Any]:
+    """Two rows without the fields that are spelt alike, which are most of them."""
+    old, new = rows
+    if old is ABSENT or new is ABSENT or marks.has_pairs:
+        return rows
+    same = {k for k, v in old.items() if k in new and v == new[k] and to_json(v) == to_json(new[k])}
+    return [{name: value for name, value in row.items() if name not in same} for row in rows]
+
+
+def _merge(old: Any, new: Any) -> Any:
+    if isinstance(old, dict) and isinstance(new, Mapping):
+        return old | {key: _merge(old.get(key), value) for key, value in new.items()}
+    return new

@@ -1,0 +1,175 @@
+"""Where the names of domains and suites become objects."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from importlib import import_module
+from itertools import chain
+from pathlib import Path
+from typing import TypeVar
+
+from duetbench._core.episode.suite import Suite
+from duetbench._core.episode.task import FORMAT, Origin, Task
+from duetbench._core.errors import InputError, warn
+from duetbench._tasks.authoring.domain import Domain
+from duetbench._tasks.official.release import NAMES
+
+Named = str | Path | Domain
+"""A built-in domain's name, a folder or Python file, a plug-in's name, or the object itself."""
+N = TypeVar("N")
+
+
+@dataclass(frozen=True)
+class Listing:
+    about: str
+    package: str
+    suites: tuple[str, ...]
+    options: dict[str, bool] = field(default_factory=dict)
+
+
+DOMAINS = {
+    "telecom": Listing(
+        "Phone support: the agent holds the account, the customer the phone",
+        "telecom",
+        ("builtin", "official"),
+    ),
+    "telecom-workflow": Listing(
+        "Telecom with a step-by-step procedure in place of the manual",
+        "telecom",
+        ("builtin", "official"),
+        {"workflow": True},
+    ),
+    "airline": Listing(
+        "Booking, changing and cancelling flights", "airline", ("builtin", "official")
+    ),
+    "retail": Listing(
+        "Changing, returning and exchanging orders", "retail", ("builtin", "official")
+    ),
+    "banking": Listing(
+        "Bank support: the rules, and most tools, have to be found in documents",
+        "banking",
+        ("builtin", "official"),
+    ),
+}
+
+
+def own_name(domain: N) -> N | str:
+    """Our name for a domain that was named as tau2-bench does. Anything else is left alone."""
+    return next((ours for ours, theirs in NAMES.items() if theirs == domain), domain)
+
+
+def load_suite(
+    domain: Named,
+    suite: str | Path = "builtin",
+    *,
+    data: str | Path | None = None,
+    policy_variant: int | None = None,
+) -> Suite:
+    """A domain's `builtin` or `official` suite, or a file of tasks on the data that they name."""
+    domain = own_name(domain)
+    if suite not in ("builtin", "official"):
+        home, tasks = open_task_file(domain, suite, data, policy_variant)
+        return replace(home, tasks=Suite.of(home.domain, tasks).tasks)
+    if not isinstance(domain, str) or domain not in DOMAINS:
+        return _own(domain, suite, policy_variant, tasks=True)
+    if Path(domain, "domain.py").is_file():
+        warning = f"{domain} is the built-in domain. For the folder of that name, write ./{domain}"
+        warn(warning)
+    if suite == "builtin":
+        return _builtin(domain, policy_variant)
+    if policy_variant is not None:
+        raise InputError("The official policy has no variants. Leave --policy-variant out.")
+    module = import_module(f"duetbench._domains.{DOMAINS[domain].package}.official")
+    official: Suite = module.official_suite(data, **DOMAINS[domain].options)
+    return official
+
+
+def suite_of(
+    domain: Named | Suite, suite: str | Path, data: str | Path | None, policy_variant: int | None
+) -> Suite:
+    if not isinstance(domain, Suite):
+        return load_suite(domain, suite, data=data, policy_variant=policy_variant)
+    if suite != "builtin" or policy_variant not in (None, domain.policy_variant):
+        raise InputError("A Suite has its own tasks and policy. Drop suite and policy_variant.")
+    return domain
+
+
+def open_task_file(
+    domain: Named, path: str | Path, data: str | Path | None, policy_variant: int | None
+) -> tuple[Suite, Iterator[Task]]:
+    """A suite without tasks for the file's tasks to run on, and those, read one by one."""
+    from duetbench._tasks.task_files import read_tasks
+
+    domain = own_name(domain)
+    own = None if domain in DOMAINS else bare_suite(domain, "builtin", data, policy_variant)
+    name = own.domain.name if own else str(domain)
+    if not Path(path).is_file():
+        raise InputError(f"--suite is builtin, official or a file of tasks, and not {str(path)!r}.")
+    if Path(path).suffix.lower() in (".yaml", ".yml"):
+        from duetbench._tasks.authoring import tasks as yaml_tasks
+
+        home = own or bare_suite(domain, "builtin", data, policy_variant)
+        written = yaml_tasks.read_tasks([Path(path)], home.domain, home.documents)
+        return replace(home, name=str(path)), iter(written)
+    tasks = read_tasks(Path(path))
+    if (first := next(tasks, None)) is None:
+        raise InputError(f"{path} holds no tasks.")
+    origin = first.origin or Origin(
+        format=FORMAT, domain=name, data="builtin", policy_variant=policy_variant
+    )
+    if _family(origin.domain) != _family(name):
+        raise InputError(f"{path} holds tasks of the domain {origin.domain!r}, not of {name!r}.")
+    if policy_variant not in (None, origin.policy_variant):
+        raise InputError(f"{path} holds tasks for another policy. Leave --policy-variant out.")
+
+    def belonging() -> Iterator[Task]:
+        for task in chain([first], tasks):
+            if task.origin not in (None, origin):
+                raise InputError(
+                    f"{path}: tasks {first.id!r} and {task.id!r} differ in their domain, data or "
+                    "policy. Keep them in separate files."
+                )
+            yield task
+
+    home = own or bare_suite(domain, origin.data, data, origin.policy_variant)
+    return replace(home, name=str(path)), belonging()
+
+
+def bare_suite(
+    domain: Named, suite: str, data: str | Path | None, policy_variant: int | None
+) -> Suite:
+    """A suite's data, policy and wording alone: no tasks, quirks or reference verdict."""
+    if own_name(domain) in DOMAINS:
+        whole = load_suite(domain, suite, data=data, policy_variant=policy_variant)
+    else:
+        whole = _own(domain, suite, policy_variant, tasks=False)
+    return replace(
+        whole,
+        domain=whole._strict_domain,
+        tasks={},
+        splits={},
+        official=False,
+        errata={},
+    )
+
+
+def _own(domain: Named, suite: str | Path, policy_variant: int | None, *, tasks: bool) -> Suite:
+    from duetbench._tasks.authoring.loading import own_suite
+
+    own = own_suite(domain, DOMAINS, tasks=tasks)
+    if suite == "official" or policy_variant is not None:
+        raise InputError("Only the built-in domains have an official suite and policy variants.")
+    return own
+
+
+def _family(name: str) -> str:
+    """Domains of one family can play each other's tasks."""
+    return DOMAINS[name].package if name in DOMAINS else name
+
+
+@lru_cache(maxsize=8)
+def _builtin(domain: str, policy_variant: int | None) -> Suite:
+    listing = DOMAINS[domain]
+    module = import_module(f"duetbench._domains.{listing.package}.builtin")
+    suite: Suite = module.builtin_suite(**listing.options, policy_variant=policy_variant)
+    return replace(suite, policy_variant=policy_variant)

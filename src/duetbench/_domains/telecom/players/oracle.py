@@ -1,0 +1,97 @@
+"""Telecom's oracle, which first identifies the caller, agrees each charge and sees bills paid."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from duetbench import Call, Message, Move, Result, Task, View
+from duetbench._domains.formalities import with_formalities
+from duetbench._domains.telecom.domain import telecom
+from duetbench._domains.telecom.players.steps import instruction
+from duetbench._players.baselines.agents import oracle
+from duetbench.kit import Seat
+
+_IDENTIFY, _READ = "get_customer_by_phone", "get_details_by_id"
+_TOP_UP, _PAY = "Shall I go ahead with the top-up?", "Would you like to pay it now?"
+_UNPAID = f"The payment has not come through. {instruction(Call('make_payment'))}"
+
+
+def telecom_oracle() -> Seat:
+    return with_formalities(oracle(telecom, ask=instruction), _due, _is_formality)
+
+
+def _is_formality(message: Message) -> bool:
+    reads = any(call.name in (_IDENTIFY, _READ) for call in message.calls)
+    return reads or message.text.endswith((_TOP_UP, _PAY, _UNPAID))
+
+
+def _due(task: Task, view: View, move: Move) -> Move | None:
+    call = move.calls[0] if move.calls else None
+    tool = telecom.tools.get(call.name) if call else None
+    if not call or not tool or (tool.side, tool.kind) != ("agent", "write"):
+        return None
+    if check := _payment_check(view):
+        return check
+    made = {(e.text, *map(_key, e.calls)) for e in _since_last(call.name, view)}
+    made |= {("", _key(e.call)) for e in view.events if isinstance(e, Result)}
+    needed = _before(call, task, view)
+    return next((step for step in needed if (step.text, *map(_key, step.calls)) not in made), None)
+
+
+def _payment_check(view: View) -> Move | None:
+    """A customer who says that they have paid may not have."""
+    bill = None
+    for event in view.events:
+        if not isinstance(event, Result) or event.error:
+            continue
+        call = event.call
+        if call.name == "send_payment_request" and isinstance(call.arguments, Mapping):
+            bill = call.arguments["bill_id"]
+        elif call.name == _READ and json.loads(event.text).get("status") == "Paid":
+            bill = None
+    if bill is None:
+        return None
+    last = view.events[-1]
+    return Move(_UNPAID) if isinstance(last, Result) and last.call.name == _READ else _read(bill)
+
+
+def _before(call: Call, task: Task, view: View) -> Iterator[Move]:
+    """Lazy: each step can read the results of those before it."""
+    if number := task.customer.knows.get("phone_number"):
+        yield Move(calls=(Call(_IDENTIFY, {"phone_number": number}),))
+    given = call.arguments
+    if view.mode == "no-user" or not isinstance(given, Mapping):
+        return
+    if call.name == "send_payment_request":
+        yield _read(given["bill_id"])
+        amount = _record(view, given["bill_id"])["total_due"]
+        yield Move(f"You have an overdue bill of {amount:.2f} dollars. {_PAY}")
+    elif call.name == "refuel_data":
+        yield _read(given["line_id"])
+        plan = _record(view, given["line_id"])["plan_id"]
+        yield _read(plan)
+        price = given["gb_amount"] * _record(view, plan)["data_refueling_price_per_gb"]
+        yield Move(f"Adding {given['gb_amount']:g} GB of data costs {price:.2f} dollars. {_TOP_UP}")
+
+
+def _since_last(tool: str, view: View) -> Iterator[Message]:
+    """The agent's moves since it last used this tool. Two bills may be of the same amount."""
+    for event in reversed(view.events):
+        if isinstance(event, Result) and event.call.name == tool:
+            return
+        if isinstance(event, Message) and event.side == "agent":
+            yield event
+
+
+def _key(call: Call) -> str:
+    return f"{call.name} {call.arguments}"
+
+
+def _read(key: str) -> Move:
+    return Move(calls=(Call(_READ, {"id": key}),))
+
+
+def _record(view: View, key: str) -> Any:
+    wanted = _key(_read(key).calls[0])
+    results = (e for e in view.events if isinstance(e, Result) and _key(e.call) == wanted)
+    return json.loads(next(results).text)

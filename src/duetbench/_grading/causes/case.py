@@ -1,0 +1,87 @@
+"""All that attribution may look at: the log, the task and what the checks found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from duetbench._core.episode.events import Message, Party, Result
+from duetbench._core.episode.task import Scenario
+from duetbench._core.world.diff import Change
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.tools import Call, Kind
+from duetbench._grading.audit.flag import Flag
+from duetbench._grading.english.exchanges import Exchange
+from duetbench._grading.english.speech_acts import winding_up
+from duetbench._grading.strict import Assessment
+from duetbench._grading.trace import Replayed
+from duetbench._grading.verdict import Finding
+
+
+@dataclass(frozen=True, eq=False)
+class Write:
+    call: Call
+    """Out of its wrapper, if it had one."""
+    made: Replayed
+
+    @property
+    def changes(self) -> list[Change]:
+        return self.made.changes
+
+
+@dataclass(frozen=True)
+class Case:
+    assessment: Assessment
+    rounds: Sequence[Exchange]
+    flags: Sequence[Flag]
+    customer: Scenario
+
+    @property
+    def domain(self) -> Domain:
+        return self.assessment.domain
+
+    @cached_property
+    def calls(self) -> list[tuple[int, Result]]:
+        """Unwrapped, and each with the outcome that its replay had."""
+        return [
+            (c.step, Result(c.stored.side, meant, c.effect.text, c.effect.error))
+            for c in self.assessment.trace.calls
+            for meant in [self.domain.meant(c.stored.call)]
+        ]
+
+    @cached_property
+    def plan(self) -> list[Write]:
+        """The solution's writes, without those that do nothing."""
+        writes = self.assessment.solution.writes
+        return [self.write(made) for made in writes if made.effect.state is not made.before]
+
+    def write(self, made: Replayed) -> Write:
+        return Write(self.domain.meant(made.stored.call), made)
+
+    def kind_of(self, call: Call) -> Kind | None:
+        tool = self.domain.tool_for(call)
+        return tool.kind if tool else None
+
+    def is_customers(self, call: Call) -> bool:
+        tool = self.domain.tool_for(call)
+        return self.assessment.mode != "no-user" and tool is not None and tool.side == "customer"
+
+    @cached_property
+    def handoff(self) -> int | None:
+        done = (s for s, r in self.calls if not r.error and self.kind_of(r.call) == "handoff")
+        return next(done, None)
+
+    @cached_property
+    def closing(self) -> int | None:
+        """Where the agent began to wind up, or else its last move."""
+        if now := winding_up(self.rounds):
+            return now.said_at
+        events = self.assessment.events
+        moves = (s for s, e in enumerate(events) if isinstance(e, Message) and e.side == "agent")
+        return max(moves, default=None)
+
+    def flagged(self, *kinds: str) -> list[Flag]:
+        return [flag for flag in self.flags if flag.kind in kinds]
+
+
+def cause(kind: str, step: int | None, detail: str, party: Party = "agent") -> Finding:
+    return Finding(party, kind, step, detail, decides=False)

@@ -1,0 +1,56 @@
+"""What led up to a limit on steps or errors."""
+
+from collections import defaultdict
+from itertools import pairwise
+
+from duetbench._core.episode.events import End, Message, Party
+from duetbench._grading.causes.case import Case, cause
+from duetbench._grading.english.text import quoted, shown
+from duetbench._grading.verdict import Finding
+
+_REPEATS = 4
+_GOODBYES = ("bye", "take care", "have a ", "you're welcome", "thank you", "thanks")
+
+
+def before_the_limit(case: Case, end: End) -> Finding | None:
+    if end.reason == "too_many_errors":
+        failed = [(step, result) for step, result in case.calls if result.error]
+        if failed:
+            step, first = failed[0]
+            detail = f"{end.detail} The first was {shown(first.call)}: {quoted(first.text)}"
+            return cause(end.reason, step, detail, first.side)
+    return _loop(case) if end.reason == "max_steps" else None
+
+
+def _loop(case: Case) -> Finding | None:
+    """The first repeat of a move that is still being made near the end."""
+    events = case.assessment.events
+    places: defaultdict[tuple[Party, str], list[int]] = defaultdict(list)
+    for step, event in enumerate(events):
+        if isinstance(event, Message):
+            move = ", ".join(map(str, event.calls)) if event.calls else quoted(event.text)
+            places[event.side, move].append(step)
+    loops = [
+        (_last_run(steps)[1], side, move, len(steps))
+        for (side, move), steps in places.items()
+        if len(steps) >= _REPEATS and steps[-1] >= 0.75 * len(events)
+    ]
+    if not loops:
+        return None
+    # A customer that is asked the same thing has to give the same answer.
+    step, side, move, count = min([loop for loop in loops if loop[1] == "agent"] or loops)
+    farewells = [now for now in case.rounds[-_REPEATS - 1 :] if now.reply]
+    if not case.assessment.findings and all(
+        any(word in now.flat_reply for word in _GOODBYES) and "?" not in now.reply
+        for now in farewells
+    ):
+        detail = "The task was done, and the customer went on saying goodbye without hanging up."
+        return cause("loop", min(loops)[0], detail, "customer")
+    return cause("loop", step, f"The {side} repeated {shown(move)} {count} times.", side)
+
+
+def _last_run(steps: list[int]) -> list[int]:
+    """Without earlier uses of the move, which had other work between them."""
+    period = max(later - earlier for earlier, later in pairwise(steps[-_REPEATS:]))
+    breaks = [n for n, (a, b) in enumerate(pairwise(steps), 1) if b - a > period]
+    return steps[max(breaks, default=0) :]

@@ -1,0 +1,1 @@
+"""Whether two scores can be compared, and whether they differ."""

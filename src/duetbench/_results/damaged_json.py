@@ -1,0 +1,99 @@
+"""Reading JSON that may be compressed, cut off or damaged, keeping every part that is whole."""
+
+import codecs
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from duetbench._core.errors import InputError
+
+_DECODER = json.JSONDecoder(strict=False)
+_SPACE = re.compile(r"\s*")
+
+
+def read_text(path: Path, problems: list[str]) -> str:
+    """As much of a file as can be read. Compression and encoding are told by content."""
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if data.startswith(b"\x1f\x8b"):
+        data = b"".join(_inflated(data, path, problems))
+    encoding = json.detect_encoding(data)
+    try:  # An incremental decoder lets a cut fall inside a character.
+        return codecs.getincrementaldecoder(encoding)().decode(data)
+    except UnicodeError:
+        problems.append(f"{path.name} is not valid UTF-8, so some characters were replaced.")
+        return data.decode(encoding, errors="replace")
+
+
+def _inflated(data: bytes, path: Path, problems: list[str]) -> Iterator[bytes]:
+    with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+        try:
+            while chunk := file.read1(1 << 16):
+                yield chunk
+        except (EOFError, OSError, zlib.error):
+            problems.append(f"The gzip stream of {path.name} is cut off or damaged.")
+
+
+def parse(text: str) -> tuple[Any, bool]:
+    """The first JSON value in a text, and whether it is whole and all that the text holds.
+
+    Of a list that breaks off, the whole items are kept. Of an object, the whole members are, and
+    the whole items of a list that it breaks off in.
+    """
+    scanner = _Scanner(text)
+    value: Any = None
+    try:
+        if scanner.take("["):
+            scanner.items(value := [])
+        elif scanner.take("{"):
+            scanner.members(value := {})
+    except (ValueError, RecursionError):
+        return value, False
+    return value, value is not None and scanner.finished
+
+
+class _Scanner:
+    def __init__(self, text: str) -> None:
+        self._text, self._at = text, 0
+
+    @property
+    def finished(self) -> bool:
+        return self._skip_space() == len(self._text)
+
+    def take(self, mark: str) -> bool:
+        found = self._text.startswith(mark, self._skip_space())
+        self._at += found
+        return found
+
+    def items(self, into: list[Any]) -> None:
+        while not self.take("]"):
+            into.append(self._value())
+            self.take(",")
+
+    def members(self, into: dict[str, Any]) -> None:
+        while not self.take("}"):
+            key = self._value()
+            if not isinstance(key, str) or not self.take(":"):
+                raise ValueError("not a member of an object")
+            if self.take("["):
+                into[key] = []
+                self.items(into[key])
+            else:
+                into[key] = self._value()
+            self.take(",")
+
+    def _value(self) -> Any:
+        value, self._at = _DECODER.raw_decode(self._text, self._skip_space())
+        return value
+
+    def _skip_space(self) -> int:
+        space = _SPACE.match(self._text, self._at)
+        self._at = space.end() if space else self._at
+        return self._at

@@ -1,0 +1,1 @@
+"""Runs in other tools' formats, with one file for each."""

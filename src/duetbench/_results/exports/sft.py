@@ -1,0 +1,116 @@
+"""`duet export --format sft`: episodes as one side saw them, for fine-tuning."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+from duetbench._core.episode.briefing import opening_view
+from duetbench._core.episode.events import Event, Message, Result
+from duetbench._core.episode.suite import Suite
+from duetbench._core.errors import InputError
+from duetbench._core.world.tools import Side
+from duetbench._grading.record import Record
+from duetbench._grading.verdict import Grade
+from duetbench._players.slips import as_believed
+from duetbench._results.exports.chat_format import chat_example
+from duetbench._results.folder.manifest import Manifest
+from duetbench._retrieval.suites import as_recorded
+from duetbench._runs.stored_run import StoredRun
+from duetbench._system.atomic import replacing
+
+LEARNER = "learner"
+"""The kind of player that `run.json` names for a side that an RL trainer played."""
+_VERDICTS = {"pass": (1,), "fail": (0,), "any": (1, 0, None)}
+_SHOWN = {"policy": "policy has", "tools": "tools have", "wording": "prompts have"}
+
+
+def export_sft(
+    stored: StoredRun,
+    out: Path,
+    *,
+    side: Side = "agent",
+    verdict: Literal["pass", "fail", "any"] = "pass",
+    conduct: Literal["clean", "any"] = "clean",
+) -> int:
+    """Write a JSON line of `messages` and `tools` for each chosen episode, and count them."""
+    _check_choice("side", side, "agent", "customer")
+    _check_choice("verdict", verdict, *_VERDICTS)
+    _check_choice("conduct", conduct, "clean", "any")
+    suite, written = _as_played(stored, side), 0
+    chosen = (
+        record
+        for record in stored.records
+        if record.grade.strict in _VERDICTS[verdict]
+        and (conduct == "any" or _is_clean(record.grade, side, suite))
+    )
+    try:
+        with replacing(out) as file:
+            for record in chosen:
+                if line := _example(record, side, suite, stored.manifest):
+                    file.write(json.dumps(line, ensure_ascii=False).encode() + b"\n")
+                    written += 1
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror or error}.") from None
+    return written
+
+
+def _check_choice(name: str, value: str, *choices: str) -> None:
+    if value not in choices:
+        raise InputError(f"--{name} is one of {', '.join(choices)}, and not {value!r}.")
+
+
+def _as_played(stored: StoredRun, side: Side) -> Suite:
+    """A run stores no prompts, so they are made again, which is exact only if nothing changed."""
+    suite, setup = stored.suite, stored.manifest.setup
+    if stored.foreign or not _SHOWN.keys() <= setup.hashes.keys():
+        raise InputError(
+            "These episodes were played in another harness, so the prompts that their players "
+            "saw are not known. Export a run that duetbench made."
+        )
+    if setup.voice:
+        raise InputError("The parties of a voice run heard audio. Export a text run.")
+    if side == "customer" and setup.customer is None:
+        raise InputError("A no-user run has no customer. Export the agent's side.")
+    suite = as_recorded(suite, setup.retrieval)
+    hashes = suite.hashes(())
+    shown = _SHOWN | ({"documents": "documents have"} if suite.documents else {})
+    for part, subject in shown.items():
+        if hashes[part] != setup.hashes.get(part):
+            raise InputError(
+                f"The {subject} changed since this run, so what the {side} saw cannot be "
+                "rebuilt. Export with the domain, data and duetbench version of the run."
+            )
+    return suite
+
+
+def _is_clean(grade: Grade, side: Side, suite: Suite) -> bool:
+    if side == "agent":
+        return grade.conduct == 1 or not suite.domain.rules
+    erred = any(finding.party == "customer" for finding in grade.findings)
+    return not erred and grade.customer_audit in ("clean", None)
+
+
+def _example(record: Record, side: Side, suite: Suite, run: Manifest) -> dict[str, Any] | None:
+    view = opening_view(suite, record.task, side, record.mode, record.seed)
+    view = replace(view, events=tuple(_seen(record.events, side)))
+    setup = run.setup
+    player = setup.agent if side == "agent" else setup.customer or {}
+    is_model = player["kind"] == "model"
+    slips = setup.slips
+    if slips is None and not run.official:
+        slips = record.task.customer.character.slips
+    if side == "customer" and is_model and slips:  # It was shown what it believed had happened.
+        view = replace(view, events=tuple(as_believed(view)))
+    saw_reasoning = player["kind"] == LEARNER or (is_model and player.get("return_reasoning"))
+    return chat_example(view, reasoning=bool(saw_reasoning))
+
+
+def _seen(events: Sequence[Event], side: Side) -> Iterator[Message | Result]:
+    """From the stored results and not from a replay, which a changed tool would alter."""
+    for event in events:
+        if isinstance(event, Message | Result) and event.side == side:
+            yield event
+        elif isinstance(event, Message) and event.delivered.strip():
+            yield Message(event.side, event.delivered)

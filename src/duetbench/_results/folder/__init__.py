@@ -1,0 +1,1 @@
+"""The run folder and its files. Start at `run_folder.py`."""

@@ -1,0 +1,127 @@
+"""`run.json`: what a run is."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from duetbench._core.episode.events import Mode
+from duetbench._system.network import is_loopback
+
+FORMAT = 1
+
+
+class Setup(BaseModel):
+    """Everything that can change a score. A run is resumed only with the same set-up.
+
+    Older runs must still resume. So a new field needs a default that means what they did, and a new
+    key of a role, `retrieval`, `voice` or `hashes` is written only when its feature is used.
+    """
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    domain: str
+    suite: str
+    """`builtin`, `official`, or the name of a file of tasks."""
+    release: str | None = None
+    """On official data, which it is."""
+    policy_variant: int | None = None
+    split: str | None = None
+    trials: int
+    mode: Mode
+    seed: int
+    max_steps: int
+    max_errors: int
+    slips: float | None = None
+    nudges: int = 0
+    trim_context: bool = False
+    retrieval: dict[str, Any] | None = None
+    """`name`, and whatever else decides what a search finds."""
+    voice: dict[str, Any] | None = None
+    """`name`, and whatever else decides what is heard."""
+    agent: dict[str, Any]
+    """`kind` and `name`, and for a model its resolved settings.
+
+    The kinds are model, realtime, baseline, function, http, a2a, served, person and learner.
+    """
+    customer: dict[str, Any] | None
+    judge: dict[str, Any] | None
+    no_judge: bool = False
+    """Whether judged assertions were left out."""
+    prompts: str
+    """Whose wording models get in prompts and tool descriptions."""
+    tool_messages: str = "duetbench"
+    """Whose wording tools answer in."""
+    hashes: dict[str, str]
+    """See `Suite.hashes`."""
+
+    @property
+    def imported(self) -> bool:
+        """Whether the episodes were read from τ results, which do not say what a call changed."""
+        return "tools" not in self.hashes
+
+    def differences(self, other: "Setup") -> list[str]:
+        return list(_differences(self.model_dump(mode="json"), other.model_dump(mode="json")))
+
+
+class Local(BaseModel):
+    """Where things were on the machine that last played the run. It is read without them."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    domain: str | None = None
+    """The folder, file or plug-in of a domain that is not built in."""
+    tasks: str | None = None
+    """The file of tasks."""
+    data: str | None = None
+    """The official data."""
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    format: int = FORMAT
+    duetbench_version: str
+    """Of the release that began the run."""
+    created: str
+    setup: Setup
+    task_ids: list[str]
+    fewer_trials: dict[str, int] = {}
+    """The tasks of an imported run that have fewer trials than the others."""
+    official: bool = False
+    omitted_parameters: dict[str, list[str]] = {}
+    """By role, the request parameters that the model did not take."""
+    sent: dict[str, dict[str, Any]] = {}
+    """By role, the route and the parameters that its model really got."""
+    overhead_dollars: float = 0.0
+    """Spent outside any saved episode: on trial requests, and on requests cut off by a stop."""
+    errata: dict[str, str] = {}
+    """Known defects of these tasks."""
+    notes: list[str] = []
+    """What a reader of the scores should know."""
+    local: Local = Field(default_factory=Local)
+
+    @property
+    def planned(self) -> dict[str, int]:
+        """Trials by task."""
+        return dict.fromkeys(self.task_ids, self.setup.trials) | self.fewer_trials
+
+
+def _differences(old: Any, new: Any, path: tuple[str, ...] = ()) -> Iterator[str]:
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        for key in {**old, **new}:
+            yield from _differences(old.get(key), new.get(key), (*path, key))
+    elif old == new or path == ("hashes", "suite") or path[-1:] in (("prices",), ("retries",)):
+        return
+    elif path[0] == "hashes":
+        yield f"{path[1]}: the content has changed"
+    elif not path[-1].endswith("url") or not _same_local_server(old, new):
+        yield f"{' '.join(path)}: was {old!r}, now {new!r}"
+
+
+def _same_local_server(old: str | None, new: str | None) -> bool:
+    """A server on this machine that was restarted often comes back on another port."""
+    first, second = urlsplit(old or ""), urlsplit(new or "")
+    local = is_loopback(first.hostname) and is_loopback(second.hostname)
+    return local and first.path == second.path

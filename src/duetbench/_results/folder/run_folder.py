@@ -1,0 +1,239 @@
+"""A run folder: `run.json`, append-only `episodes.jsonl`, and `scores.jsonl` as its index."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import chain, repeat
+from pathlib import Path
+from zlib import crc32
+
+from pydantic import TypeAdapter, ValidationError
+
+from duetbench._core.errors import InputError, explain
+from duetbench._core.usage import Usage
+from duetbench._grading.record import Record
+from duetbench._results.folder.journal import Journal, Note, Trial
+from duetbench._results.folder.lines import Lines, whole_lines
+from duetbench._results.folder.manifest import FORMAT, Manifest
+from duetbench._results.scores.tally import EpisodeResult, Tally, result_of
+from duetbench._system.atomic import replacing
+
+
+@dataclass(frozen=True, slots=True)
+class Entry(EpisodeResult):
+    """A line of `scores.jsonl`: a score, and the bytes of `episodes.jsonl` that it sums up."""
+
+    span: tuple[int, int] = (0, 0)
+    crc32: int = 0
+
+
+@cache
+def _entries() -> TypeAdapter[Entry]:
+    return TypeAdapter(Entry)
+
+
+def _entry(score: EpisodeResult, start: int, line: bytes) -> Entry:
+    fields = {name: getattr(score, name) for name in EpisodeResult.__slots__}
+    return Entry(**fields, span=(start, start + len(line)), crc32=crc32(line))
+
+
+def _indexed(summary: bytes, start: int, line: bytes) -> Entry | None:
+    """A line of the index, if it is about these very bytes."""
+    try:
+        entry = _entries().validate_json(summary)
+    except ValidationError:
+        return None
+    return entry if (entry.span, entry.crc32) == ((start, start + len(line)), crc32(line)) else None
+
+
+class RunFolder:
+    """Reading changes nothing, and is safe while the run goes on."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest_file = path / "run.json"
+        self.episodes_file = path / "episodes.jsonl"
+        self.scores_file = path / "scores.jsonl"
+        self.files = path / "files"
+        if self.manifest_file.exists():
+            _ = self.manifest  # A newer format is refused before anything else is read.
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        try:
+            fields = json.loads(self.manifest_file.read_bytes())
+            if fields["format"] > FORMAT:
+                raise InputError(
+                    f"{self.path} has format {fields['format']}, and this duetbench reads up to "
+                    f"{FORMAT}. Upgrade duetbench."
+                )
+            return Manifest.model_validate(fields)
+        except ValidationError as error:
+            raise InputError(f"{self.manifest_file} is damaged: {explain(error)}") from None
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"Cannot read {self.manifest_file}: {error!r}") from None
+
+    def save(self, manifest: Manifest) -> None:
+        self.manifest = manifest
+        with replacing(self.manifest_file) as file:
+            file.write(manifest.model_dump_json(indent=2).encode() + b"\n")
+
+    def attachment(self, episode_id: str, suffix: str) -> Path:
+        """Where a file that belongs to an episode is kept, such as a call's recording."""
+        return self.files / (re.sub(r"[^\w-]", "_", episode_id, flags=re.ASCII) + suffix)
+
+    def entries(self) -> Iterator[Entry]:
+        """One for each attempt. The index saves parsing those that it still describes.
+
+        It is checked by content, as copying changes times and git can change line ends.
+        """
+        index = chain((summary for _, summary in whole_lines(self.scores_file)), repeat(b""))
+        for (start, line), summary in zip(whole_lines(self.episodes_file), index, strict=False):
+            entry = _indexed(summary, start, line)
+            yield entry or _entry(result_of(self._parse(line, start)), start, line)
+
+    def tally(self) -> Tally:
+        tally = self.empty_tally()
+        for entry in self.entries():
+            tally.add(entry)
+        return tally
+
+    def empty_tally(self) -> Tally:
+        return Tally(self.manifest.planned)
+
+    def record(self, entry: Entry) -> Record:
+        with self.episodes_file.open("rb") as file:
+            file.seek(entry.span[0])
+            return self._parse(file.readline(), entry.span[0])
+
+    def records(self) -> Iterator[Record]:
+        """The last attempt at each trial, with what all its attempts used."""
+        tally = self.empty_tally()
+        used: dict[tuple[str, int], dict[str, Usage]] = {}
+
+        def whole(entry: Entry) -> Record:
+            usage = used.pop((entry.task_id, entry.trial))
+            return self.record(entry).model_copy(update={"usage": usage})
+
+        for entry in self.entries():
+            tally.add(entry)
+            total = used.setdefault((entry.task_id, entry.trial), {})
+            total.update({role: total.get(role, Usage()) + u for role, u in entry.usage.items()})
+            if entry.strict is not None:
+                yield whole(entry)
+        yield from (whole(entry) for entry in tally.ungraded.values() if isinstance(entry, Entry))
+
+    def _parse(self, line: bytes, offset: int) -> Record:
+        try:
+            return Record.model_validate_json(line)
+        except ValidationError as error:
+            number = sum(start <= offset for start, _ in whole_lines(self.episodes_file))
+            raise InputError(
+                f"Line {number} of {self.episodes_file} is damaged: {explain(error)} "
+                "Remove that line, and resume to run its episode again."
+            ) from None
+
+    @contextmanager
+    def writing(self, manifest: Manifest) -> Iterator["Writer"]:
+        """Begin a run here, or resume the one that is here if its set-up is the same."""
+        from filelock import FileLock, Timeout
+
+        self.check(manifest)
+        with ExitStack() as stack:
+            try:
+                self.path.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(FileLock(self.path / ".lock", timeout=0))
+            except Timeout:
+                raise InputError(f"Another run is writing to {self.path}.") from None
+            if not self.manifest_file.exists():
+                self.save(manifest)
+            elif manifest.local != self.manifest.local:
+                self.save(self.manifest.model_copy(update={"local": manifest.local}))
+            yield Writer(self, stack)
+
+    def check(self, manifest: Manifest) -> None:
+        """Refuse a place that holds something else than this run."""
+        if self.manifest_file.exists():
+            if differences := self.manifest.setup.differences(manifest.setup):
+                if (old := len(self.manifest.task_ids)) != (new := len(manifest.task_ids)):
+                    others = (one for one in differences if not one.startswith("tasks:"))
+                    differences = [f"tasks: was {old}, now {new}", *others]
+                listed = "".join(f"\n  {difference}" for difference in differences)
+                raise InputError(
+                    f"{self.path} holds a run with other settings:{listed}\n"
+                    "Resume it with the same settings, or choose another --out."
+                )
+        elif self.path.is_file() or self.episodes_file.exists() or self.scores_file.exists():
+            raise InputError(f"{self.path} exists and is not a run folder. Choose another --out.")
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A record made ready for the disk, which a worker can do for the writer."""
+
+    line: bytes
+    score: EpisodeResult
+    files: Mapping[str, bytes]
+
+    @classmethod
+    def of(cls, record: Record, files: Mapping[str, bytes]) -> "Saved":
+        line = record.__pydantic_serializer__.to_json(record, exclude_none=True) + b"\n"
+        return cls(line, result_of(record), files)
+
+
+class Writer:
+    """Appends records. One is whole on disk before it counts, and none is ever overwritten."""
+
+    def __init__(self, folder: RunFolder, closing_down: ExitStack) -> None:
+        self.folder, self.tally = folder, folder.empty_tally()
+        self.attempts: Counter[Trial] = Counter()
+        """How many are saved, for each trial that has no verdict."""
+        end = 0
+        with replacing(folder.scores_file) as index:
+            for entry in folder.entries():
+                self._count(entry)
+                index.write(_entries().dump_json(entry) + b"\n")
+                end = entry.span[1]
+            size = index.tell()
+        self._episodes = Lines(folder.episodes_file, end)
+        closing_down.callback(self._episodes.close)
+        self._scores = Lines(folder.scores_file, size, durable=False)
+        closing_down.callback(self._scores.close)
+        self._task_ids = set(folder.manifest.task_ids)
+        self.journal = Journal(folder.path / "journal.jsonl", self._is_live, self._episodes.sync)
+        closing_down.callback(self.journal.close)
+
+    def earlier(self, task_id: str, trial: int) -> Record | None:
+        """The ungraded attempt at this trial, if there is one."""
+        entry = self.tally.ungraded.get((task_id, trial))
+        return self.folder.record(entry) if isinstance(entry, Entry) else None
+
+    def append(self, record: Record) -> None:
+        self.save(Saved.of(record, {}))
+
+    def save(self, saved: Saved) -> None:
+        score, start = saved.score, self._episodes.size
+        for suffix, content in saved.files.items():
+            with replacing(self.folder.attachment(score.id, suffix)) as file:
+                file.write(content)
+        self._episodes.add(saved.line)
+        entry = _entry(score, start, saved.line)
+        self._count(entry)
+        self.journal.forget((score.task_id, score.trial))
+        self._scores.add(_entries().dump_json(entry) + b"\n")
+
+    def _count(self, entry: Entry) -> None:
+        self.tally.add(entry)
+        if entry.strict is None:
+            self.attempts[entry.task_id, entry.trial] += 1
+        else:
+            self.attempts.pop((entry.task_id, entry.trial), None)
+
+    def _is_live(self, note: Note) -> bool:
+        trial = note.task_id, note.trial
+        planned = note.task_id in self._task_ids
+        return planned and not self.tally.has(*trial) and note.attempt == self.attempts[trial]

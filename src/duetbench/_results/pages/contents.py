@@ -1,0 +1,48 @@
+"""What a report is made from."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from duetbench._grading.record import Record
+from duetbench._grading.verdict import Verdict
+from duetbench._results.folder.overrules import Overrule
+from duetbench._results.scores.summary import Summary
+from duetbench._results.scores.tally import EpisodeResult
+from duetbench._results.writers.text import VERDICTS
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Contents:
+    summary: Summary
+    scores: Mapping[int, EpisodeResult]
+    """The last attempt at each trial, by a key that stays the same while the run goes on."""
+    record: Callable[[int], Record]
+    recording: Callable[[int], Path | None] = lambda key: None
+    overrules: Mapping[str, Overrule] = field(default_factory=dict)
+    """By episode id."""
+    created: str | None = None
+
+    @property
+    def basis(self) -> str:
+        """The name of the headline verdict."""
+        return next(iter(self.summary.scores))
+
+    def verdict(self, score: EpisodeResult) -> Verdict:
+        return score.strict if self.basis == "strict" else score.reference
+
+
+def badge(tone: str, text: str) -> Json:
+    return {"tone": tone, "text": text}
+
+
+def verdict_badge(name: str, verdict: Verdict) -> Json:
+    return badge(VERDICTS[verdict], f"{name}: {VERDICTS[verdict]}")
+
+
+def titled(name: str) -> str:
+    """A field's name as a heading."""
+    return name[:1].upper() + name[1:].replace("_", " ")

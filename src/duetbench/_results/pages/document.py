@@ -1,0 +1,139 @@
+"""The page itself: its files joined into one, under a policy that lets nothing else run or load."""
+
+import base64
+import gzip
+import hashlib
+import html
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from importlib.resources import files
+from string import Template
+
+from duetbench._results.pages.contents import Contents, Json
+from duetbench._results.pages.episode import episode_of
+from duetbench._results.pages.listing import in_order
+from duetbench._results.pages.overview import overview
+from duetbench._results.writers.text import inert
+
+AUDIO_BUDGET = 20_000_000
+"""Bytes that recordings may add to one file."""
+_PACK_SIZE = 32
+"""Episodes that are compressed together."""
+_STYLES = "base", "charts", "overview", "episodes", "finder", "transcript", "call"
+_SCRIPTS = (
+    *("dom", "route", "source", "charts", "grid", "overview"),
+    *("list", "finder", "transcript", "call", "reader", "main"),
+)
+"""Each after those that it imports. They become one module, so top-level names must differ."""
+
+
+def single_file(contents: Contents) -> Iterator[str]:
+    """In pieces. The overview comes first, so that it shows while the rest is still being read."""
+    scores = in_order(contents)
+    recordings = {key: path for key in scores if (path := contents.recording(key))}
+    audible, room = dict[int, str](), AUDIO_BUDGET
+    for key in sorted(recordings, key=lambda key: contents.verdict(scores[key]) == 1):
+        block = _block(f"sound-{key}", recordings[key].read_bytes())
+        if (room := room - len(block)) < 0:
+            break
+        audible[key] = block
+    if len(audible) < len(recordings):
+        note = (
+            f"This file holds {len(audible):,} of {len(recordings):,} recordings, failures first. "
+            "duet view plays them all."
+        )
+        summary = replace(contents.summary, notes=[*contents.summary.notes, note])
+        contents = replace(contents, summary=summary)
+
+    first = overview(contents)
+    data = _block("data", encoded(first), f' data-pack-size="{_PACK_SIZE}"')
+    yield _page(policy(served=False), first["title"], _fallback(first), data)
+    keys = list(scores)
+    for number, start in enumerate(range(0, len(keys), _PACK_SIZE)):
+        batch = keys[start : start + _PACK_SIZE]
+        pack = [episode_of(contents, key, audible=key in audible) for key in batch]
+        yield _block(f"pack-{number}", encoded(pack))
+    yield from audible.values()
+    yield "</body>\n</html>\n"
+
+
+def served_page() -> str:
+    """Without data, which the page then asks its server for."""
+    waiting = '<p class="lead">Reading the run. This page needs JavaScript.</p>'
+    return _page(policy(served=True), "duetbench", waiting, "") + "</body>\n</html>\n"
+
+
+def policy(*, served: bool) -> str:
+    return "; ".join(
+        [
+            "default-src 'none'",
+            f"script-src '{_digest(_script())}'",
+            f"style-src '{_digest(_style())}'",
+            "img-src data:",
+            "media-src 'self'; connect-src 'self'" if served else "media-src blob:",
+            "base-uri 'none'",
+            "form-action 'none'",
+            "require-trusted-types-for 'script'",
+            "trusted-types 'none'",
+        ]
+    )
+
+
+def encoded(value: object) -> bytes:
+    """As ASCII, which also carries the half characters that other harnesses' files can hold."""
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
+def _page(rules: str, title: str, fallback: str, data: str) -> str:
+    return Template(_static("page.html")).substitute(
+        policy=rules,
+        title=_escaped(title),
+        style=_style(),
+        script=_script(),
+        fallback=fallback,
+        overview=data,
+    )
+
+
+def _fallback(first: Json) -> str:
+    """The verdict, for viewers that run no script, such as a mail program's preview."""
+    labels = [label["text"] for label in first["labels"]]
+    subject = " · ".join([first["subject"], *labels])
+    gate = [f"{first['gate']['title']}.", *first["gate"]["requirements"]] if first["gate"] else []
+    figures = ["{meaning} ({name}): {value}. {about}.".format_map(one) for one in first["figures"]]
+    lines = [first["lead"], *gate, *figures, *first["notes"], "The rest needs JavaScript."]
+    paragraphs = "".join(f"<p>{_escaped(line)}</p>" for line in lines)
+    headline = f"<h1>{_escaped(first['headline'])}</h1>"
+    return f'<section><p class="subject">{_escaped(subject)}</p>{headline}{paragraphs}</section>'
+
+
+def _block(name: str, content: bytes, attributes: str = "") -> str:
+    """Base64 cannot close the element, whatever it holds."""
+    packed = base64.b64encode(gzip.compress(content, 6, mtime=0)).decode()
+    return f'<script type="application/gzip" id="{name}"{attributes}>{packed}</script>\n'
+
+
+def _escaped(text: str) -> str:
+    return html.escape(inert(text))
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+@cache
+def _script() -> str:
+    joined = "\n".join(_static(f"{name}.js") for name in _SCRIPTS)
+    return re.sub(r"(?m)^import [^;]*;\n", "", joined)
+
+
+@cache
+def _style() -> str:
+    return "\n".join(_static(f"{name}.css") for name in _STYLES)
+
+
+def _static(name: str) -> str:
+    return (files("duetbench._results.pages") / "static" / name).read_text(encoding="utf-8")

@@ -1,0 +1,222 @@
+"""One episode as the page shows it. Values are sent as text, which keeps their spelling."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from duetbench._core.episode.events import End, Event, Message, Result
+from duetbench._core.episode.task import Outcome, Task
+from duetbench._core.world.tools import Call
+from duetbench._grading.kinds import title
+from duetbench._grading.record import Record
+from duetbench._grading.verdict import Finding, Grade, WrongField
+from duetbench._results.folder.overrules import Overrule
+from duetbench._results.pages.call import call_of, spoken_fields
+from duetbench._results.pages.contents import Contents, Json, badge, titled, verdict_badge
+from duetbench._results.pages.tables import measure, seconds
+from duetbench._results.writers.text import VERDICTS, dollars
+
+_PROPER_ENDINGS = {
+    "stop": "The customer ended the conversation.",
+    "transfer": "The customer was handed over to a person.",
+    "out_of_scope": "The customer stopped, at something that the scenario does not cover.",
+    "done": "The agent ended the conversation.",
+}
+
+
+def episode_of(contents: Contents, key: int, *, audible: bool = True) -> Json:
+    """Without `audible`, the page says that the call's recording was left out."""
+    record = contents.record(key)
+    grade, overrule = record.grade, contents.overrules.get(record.id)
+    steps = list(_steps(record.events))
+    shown = {step["step"] for step in steps}
+    # A message of calls alone has no step of its own on the page: its first call stands for it.
+    findings = [_finding(finding, _place_of(finding.step, shown)) for finding in grade.findings]
+    if findings and grade.strict != 1:
+        findings[0] |= {"role": "cause", "tone": VERDICTS[grade.strict]}
+    fault = findings[0]["step"] if findings and grade.strict == 0 else None
+    saved = contents.recording(key) is not None
+    return {
+        "verdicts": list(_verdicts(grade, contents.basis, overrule)),
+        "overrule": overrule and _overrule(overrule),
+        "findings": findings,
+        "fault": fault,
+        "wrong_fields": list(map(_wrong_field, grade.wrong_fields)),
+        "checks": [
+            badge(VERDICTS[1 if held else 0], f"{titled(name)}: {'met' if held else 'not met'}")
+            for name, held in grade.checks.items()
+            if held is not None
+        ],
+        "judgments": [
+            {
+                "tone": VERDICTS[1 if one.holds else 0],
+                "statement": one.statement,
+                "reason": one.reason,
+            }
+            for one in record.judgments
+        ],
+        "scenario": [part for part in _scenario(record) if part[1]],
+        "expected": list(_expected(record.task)),
+        "about": list(_about(record, contents.summary.errata.get(record.task_id))),
+        "steps": steps,
+        "call": call_of(record.events, fault, saved=saved, audible=audible),
+    }
+
+
+def _wrong_field(wrong: WrongField) -> tuple[str, str, str]:
+    expected, actual = (json.dumps(v, ensure_ascii=False) for v in (wrong.expected, wrong.actual))
+    return (
+        wrong.where,
+        "nothing" if wrong.problem == "unexpected" else expected,
+        "nothing" if wrong.problem == "missing" else actual,
+    )
+
+
+def _place_of(step: int | None, shown: set[int]) -> int | None:
+    return step if step is None else min((n for n in shown if n >= step), default=None)
+
+
+def _verdicts(grade: Grade, basis: str, overrule: Overrule | None) -> Iterator[Json]:
+    if basis != "strict":
+        yield verdict_badge(titled(basis), grade.reference)
+    if basis != "recorded":
+        yield verdict_badge("Strict", grade.strict)
+    if overrule:
+        yield verdict_badge("Overruled", overrule.verdict)
+    if grade.conduct is not None:
+        yield badge("pass", "Rules kept") if grade.conduct else badge("warning", "Broke a rule")
+    if grade.customer_audit in ("error", "critical"):
+        critical = grade.customer_audit == "critical"
+        yield badge("warning", "Critical customer error" if critical else "Customer error")
+
+
+def _overrule(overrule: Overrule) -> Json:
+    about = ", ".join(filter(None, [overrule.author, overrule.at[:10]])) + "."
+    if overrule.accepted or overrule.follows:
+        about += " This end state was accepted as a further outcome of the task."
+    return {
+        "verdicts": [
+            verdict_badge("Graded", overrule.original),
+            verdict_badge("Now", overrule.verdict),
+        ],
+        "reason": overrule.reason,
+        "about": about,
+    }
+
+
+def _finding(finding: Finding, step: int | None) -> Json:
+    return {
+        "tone": "fail" if finding.decides else "warning" if finding.rule else "note",
+        "role": "decides" if finding.decides else "informs",
+        "title": title(finding.kind),
+        "party": finding.party,
+        "place": finding.place if step is not None else "",
+        "step": step,
+        "detail": finding.detail,
+        "rule": finding.rule if finding.rule and finding.rule not in finding.detail else None,
+    }
+
+
+def _steps(events: Sequence[Event]) -> Iterator[Json]:
+    for step, event in enumerate(events):
+        if isinstance(event, Result):
+            yield _tool(step, event)
+        elif isinstance(event, End):
+            yield {"step": step, "type": "end", "text": _ending(event)}
+        else:
+            answers = events[step + 1 : step + 1 + len(event.calls)]
+            unanswered = event.calls[sum(isinstance(answer, Result) for answer in answers) :]
+            if event.text or unanswered or not event.calls:
+                yield _words(step, event, unanswered)
+
+
+def _words(step: int, message: Message, unanswered: Sequence[Call]) -> Json:
+    fields: Json = {"step": step, "type": "words", "side": message.side, "text": message.text}
+    if message.heard and message.heard != message.text:
+        fields["heard"] = message.heard
+    remarks = {
+        "An empty reply.": not message.text and not message.calls,
+        "Not passed on to the other side.": bool(message.text) and message.heard == "",
+        "Cut off at the token limit.": message.truncated,
+    }
+    fields["remarks"] = [remark for remark, holds in remarks.items() if holds]
+    fields["remarks"] += [f"Called, with no result: {call}" for call in unanswered]
+    return spoken_fields(fields, message.speech) if message.speech else fields
+
+
+def _tool(step: int, result: Result) -> Json:
+    fields: Json = {
+        "step": step,
+        "type": "tool",
+        "side": result.side,
+        "name": result.call.name,
+        "args": result.call.json if result.call.arguments else "",
+        "text": result.text,
+    }
+    if result.error:
+        fields["error"] = True
+    if result.changes:
+        fields["changes"] = [(change.where, *change.sides()) for change in result.changes]
+    return fields
+
+
+def _ending(end: End) -> str:
+    return f"{_PROPER_ENDINGS.get(end.reason) or title(end.reason) + '.'} {end.detail}".strip()
+
+
+def _scenario(record: Record) -> Iterator[tuple[str, str]]:
+    customer = record.task.customer
+    if record.mode == "no-user" and record.task.ticket:
+        yield "Ticket", record.task.ticket
+    elif customer.text is not None:
+        yield "Told to the customer", customer.text
+    else:
+        yield "Wants", customer.wants
+        facts = (f"{titled(name)}: {value}" for name, value in customer.knows.items())
+        yield "Knows", "\n".join(facts)
+        yield "Instructions", customer.instructions
+        yield "Persona", customer.character.description
+
+
+def _expected(task: Task) -> Iterator[Json]:
+    for place, outcome in enumerate(task.expect, 1):
+        prefix = f"Outcome {place}: " * (len(task.expect) > 1)
+        for heading, items in _demands(outcome).items():
+            if items:
+                yield {"title": prefix + heading, "items": list(map(str, items))}
+    if task.documents:
+        yield {"title": "Documents needed", "items": task.documents}
+
+
+def _demands(outcome: Outcome) -> dict[str, Sequence[Any]]:
+    changes = (outcome.changes or {}).items()
+    return {
+        "One way to solve it": outcome.solution,
+        "Changes": [
+            f"{where}: {json.dumps(v, ensure_ascii=False, default=str)}" for where, v in changes
+        ],
+        "At the end": [f"{one.call} is {str(one.value).lower()}" for one in outcome.asserts],
+        "Must call": outcome.calls,
+        "Must call, in this order": outcome.in_order,
+        "Must never call": outcome.never,
+        "Must say": outcome.says,
+        "For the judge": outcome.judged,
+    }
+
+
+def _about(record: Record, erratum: str | None) -> Iterator[tuple[str, str]]:
+    yield "Task", record.task_id
+    yield "Episode", record.id
+    if erratum:
+        yield "Erratum", erratum
+    if record.seconds > 0:
+        yield "Took", seconds(record.seconds)
+    for role, used in record.usage.items():
+        tokens = f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out"
+        yield titled(role), f"{tokens}, cost {dollars(used)}"
+    for name, (total, count) in record.grade.measures.items():
+        yield measure(name, total, count)
+    for setback in record.earlier_endings:
+        yield "Earlier attempt", setback
+    for name, value in record.task.tags.items():
+        yield titled(name), str(value).replace(",", ", ")

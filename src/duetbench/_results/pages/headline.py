@@ -1,0 +1,230 @@
+"""The top of the report: what a run came to and what that rests on, in plain words."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import PurePath
+from typing import Any
+from urllib.parse import urlsplit
+
+from duetbench._grading.kinds import KINDS
+from duetbench._results.pages.contents import Contents, Json, badge, titled
+from duetbench._results.pages.listing import PARTIES
+from duetbench._results.scores.gate import Gate, Requirement, RequirementResult
+from duetbench._results.scores.summary import Summary
+from duetbench._results.scores.tally import Scores
+from duetbench._results.writers.summary import LABELS, has_own_tasks
+from duetbench._results.writers.text import counted, percent, span
+
+_GATE_TONES = {"met": "pass", "not met": "fail", "undecided": "ungraded"}
+_MEANINGS = {
+    "strict": "Strict: the end state, the calls and the facts told must be what the task asks for. "
+    "Doing nothing never passes.",
+    "reference": "Reference: what tau2-bench 1.0.1 would give. Strict, beside it, accepts "
+    "equivalent outcomes and never passes an idle agent.",
+    "recorded": "Recorded: the rewards in the file, counted as tau2-bench counts them.",
+}
+
+
+def headline(contents: Contents) -> Json:
+    summary = contents.summary
+    labels = [badge("warning", label.capitalize()) for label in summary.labels]
+    if _is_baseline(summary.setup.get("agent")):
+        labels.append(badge("note", "A baseline, not a model"))
+    if contents.basis == "recorded":
+        labels.append(badge("warning", "Not graded again"))
+    caveats = [f"{label.capitalize()}: {LABELS[label]}" for label in summary.labels]
+    return {
+        "title": f"{_name(summary.setup.get('agent')) or 'Report'} on {_domain(summary)}",
+        "subject": " · ".join(_subject(summary)),
+        "labels": labels,
+        "headline": _sentence(summary),
+        "lead": " ".join(_lead(summary)),
+        "gate": summary.gate and _gate(summary.gate),
+        "figures": list(_figures(summary)),
+        "setup": [(name, value) for name, value in _setup(contents) if value],
+        "settings": list(_settings(summary.setup)),
+        "notes": [*summary.notes, *(c for c in caveats if not c.startswith("Partial"))],
+    }
+
+
+def _domain(summary: Summary) -> str:
+    return str(summary.setup.get("domain") or "several domains")
+
+
+def _is_address(name: str, agent: Any) -> bool:
+    return name.partition("/")[0] == urlsplit(agent.get("url") or "").hostname
+
+
+def _subject(summary: Summary) -> Iterator[str]:
+    yield titled(_domain(summary))
+    if name := _name(agent := summary.setup.get("agent")):
+        remote = isinstance(agent, Mapping) and agent.get("kind") == "http"
+        yield f"the agent at {name}" if remote and _is_address(name, agent) else name
+    if voice := summary.setup.get("voice"):
+        yield f"by phone, {voice['name']}"
+
+
+def _sentence(summary: Summary) -> str:
+    if not summary.graded or not summary.headline.pass_hat_k:
+        return "No episode has been graded."
+    share = percent(summary.headline.pass_hat_k[1])
+    if len({task.planned for task in summary.tasks.values()}) > 1:  # Each task weighs the same.
+        return f"On the average task, the agent passed {share} of its trials."
+    planned = "the planned" if summary.ungraded and "recorded" not in summary.scores else "its"
+    return f"The agent passed {share} of {planned} episodes."
+
+
+def _lead(summary: Summary) -> Iterator[str]:
+    scores = summary.headline
+    if not summary.graded or not scores.pass_hat_k:
+        return
+    yield "An episode is one try at one of the test's tasks."
+    if "not_run" not in summary.ungraded_causes:
+        yield f"On other tasks like these, expect {span(scores.pass_hat_k_interval[1])}."
+    if (k := max(scores.pass_hat_k)) > 1:
+        every = "both times" if k == 2 else f"all {k} times"
+        yield f"Given the same task {k} times, it passes {every} on {percent(scores.pass_hat_k[k])}"
+        yield "of tasks."
+    if summary.ungraded and scores.pass_hat_k_upper:
+        yield (
+            f"With {counted(summary.ungraded, 'episode')} ungraded and counted as failed, "
+            f"the score could be as high as {percent(scores.pass_hat_k_upper[1])}."
+        )
+    if scores.graded_only is not None:
+        yield f"Of those graded, {percent(scores.graded_only)} passed."
+    if parties := summary.failures_by_party:
+        noun = "strict failure" if "reference" in summary.scores else "failure"
+        shares = [
+            f"{PARTIES[party].lower()} caused {sum(kinds.values()):,}"
+            for party, kinds in parties.items()
+        ]
+        listed = " and ".join(filter(None, [", ".join(shares[:-1]), shares[-1]]))
+        yield f"Of {counted(sum(summary.failures.values()), noun)}, {listed}."
+        if unclear := summary.failures.get("unclear"):
+            yield f"In {unclear:,} of them, the log does not show where it went wrong."
+        (kind, most), *others = Counter(summary.failures).most_common(2)
+        if most > (others[0][1] if others else 1) and kind in KINDS and kind != "unclear":
+            meaning = KINDS[kind].meaning
+            yield f"Most often, {meaning[0].lower()}{meaning[1:]}"
+
+
+def _gate(gate: Gate) -> Json:
+    return {
+        "tone": _GATE_TONES[gate.status],
+        "title": f"Gate {gate.status}",
+        "requirements": [_stated(one) for one in gate.requirements],
+        "evidence": gate.evidence,
+    }
+
+
+def _stated(one: RequirementResult) -> str:
+    """In words, for a reader who does not know the notation."""
+    asked = Requirement.parse(one.requirement)
+    what = "share of episodes that keep every rule"
+    if asked.k:
+        what = f"chance of passing {_tries(asked.k, any_of_k=asked.any_of_k)}"
+    what = f"low estimate of the {what}" if asked.sure else what
+    least = f"{'over' if asked.beyond else 'at least'} {asked.least * 100:g}%"
+    text = f"{one.status.capitalize()}: the {what} must be {least}, and is {percent(one.value)}"
+    if one.ceiling > one.value:
+        text += f", or at most {percent(one.ceiling)} with what is not graded"
+    return f"{text} ({one.requirement})."
+
+
+def _tries(k: int, *, any_of_k: bool = False) -> str:
+    if k == 1:
+        return "a single try"
+    return f"one of {k} tries" if any_of_k else f"{k} tries out of {k}"
+
+
+def _figures(summary: Summary) -> Iterator[Json]:
+    (basis, first), *others = summary.scores.items()
+    if summary.graded and first.pass_hat_k:
+        yield _score(f"{titled(basis)} pass^1", first, 1)
+        if (k := max(first.pass_hat_k)) > 1:
+            yield _score(f"{titled(basis)} pass^{k}", first, k)
+        for name, scores in others:
+            if name == "overruled":
+                title = f"After {counted(summary.overrules, 'overrule')}"
+                yield _score(title, scores, 1) | {"filter": {"flag": "overruled"}}
+            elif scores.pass_hat_k:
+                yield _score(f"{titled(name)} pass^1", scores, 1)
+    if summary.planned:
+        about = f"{summary.ungraded:,} without a verdict" if summary.ungraded else "None left out"
+        counts = {"value": f"{summary.graded:,}", "of": f"{summary.planned:,}"}
+        share = summary.graded / summary.planned
+        yield _share("Graded", "Episodes with a verdict", share, about) | counts
+    if conduct := summary.conduct:
+        about = f"{conduct.clean:,} of {conduct.checked:,} kept every rule"
+        figure = _share(
+            "Clean conduct", "Follows the rules", conduct.clean / conduct.checked, about
+        )
+        yield figure | {"filter": {"flag": "broke"} if conduct.broken else None}
+    if audit := summary.customer_audit:
+        about = f"Likely {span(audit.errors.interval)}\n{percent(audit.critical.rate)} critical"
+        yield _share("Customer errors", "The test's customer errs", audit.errors.rate, about) | {
+            "interval": audit.errors.interval,
+            "filter": {"flag": "customer_error"} if audit.errors.count else None,
+        }
+
+
+def _share(name: str, meaning: str, share: float, about: str) -> Json:
+    value = percent(share)
+    return {"name": name, "meaning": meaning, "value": value, "share": share, "about": about}
+
+
+def _score(name: str, scores: Scores, k: int) -> Json:
+    interval = scores.pass_hat_k_interval[k]
+    figure = _share(name, f"Passes {_tries(k)}", scores.pass_hat_k[k], f"Likely {span(interval)}")
+    return figure | {"interval": interval}
+
+
+def _setup(contents: Contents) -> Iterator[tuple[str, str | None]]:
+    summary, setup = contents.summary, contents.summary.setup
+    yield "Tasks", _tasks(summary)
+    for role in ("agent", "customer", "judge"):
+        player = setup.get(role)
+        name = _name(player) or ("Not recorded" if role == "agent" else "")
+        yield titled(role), name + " (rule-based, not a model)" * _is_baseline(player)
+    yield "Retrieval", _name(setup.get("retrieval"))
+    yield "Verdict", _MEANINGS[contents.basis]
+    yield "Intervals", "A likely range is a 95% interval, over tasks like these."
+    if len(summary.headline.pass_hat_k) == 1:
+        yield "Reliability", "Not measured: pass^k needs two trials or more of every task."
+    yield "Source", PurePath(summary.path).name
+    yield "Started", contents.created and contents.created[:16].replace("T", " ") + " UTC"
+
+
+def _tasks(summary: Summary) -> str:
+    setup, text = summary.setup, counted(len(summary.tasks), "task")
+    if suite := setup.get("suite"):
+        named = {"builtin": "the built-in suite", "official": "the official suite"}
+        text += (
+            " of the domain's own" if has_own_tasks(setup) else f" from {named.get(suite, suite)}"
+        )
+        text += f" ({setup['release']})" if setup.get("release") else ""
+    if counts := {task.planned for task in summary.tasks.values()}:
+        fewest = f"{min(counts)} to " * (len(counts) > 1)
+        text += f", with {fewest}{counted(max(counts), 'trial')} each"
+    if release := setup.get("graded_on"):
+        text += f", graded again on the official data ({release})"
+    return text
+
+
+def _is_baseline(player: Any) -> bool:
+    return isinstance(player, Mapping) and player.get("kind") == "baseline"
+
+
+def _name(player: Any) -> str:
+    """Our runs describe a player, and τ results only name it."""
+    return str((player.get("name") if isinstance(player, Mapping) else player) or "")
+
+
+def _settings(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for name, value in fields.items():
+        if isinstance(value, Mapping):
+            yield from _settings(value, f"{prefix}{name}.")
+        elif value is not None:
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+            yield prefix + name, text

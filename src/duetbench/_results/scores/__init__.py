@@ -1,0 +1,1 @@
+"""From verdicts to scores. Start at `tally.py`."""

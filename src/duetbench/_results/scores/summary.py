@@ -1,0 +1,174 @@
+"""What a run came to."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from duetbench._core.usage import Usage
+from duetbench._results.scores.gate import Gate, Requirement, gate_of
+from duetbench._results.scores.measures import CustomerAudit, Latency, MeasureTotal, measure_total
+from duetbench._results.scores.tally import (
+    Basis,
+    EpisodeResult,
+    Scores,
+    Tally,
+    TaskResult,
+    always_failed,
+    bare,
+    breakdown,
+)
+
+PARTIAL = "Partial run"
+"""How the note begins that says so."""
+
+
+@dataclass(frozen=True)
+class ConductSummary:
+    """Of the episodes `checked` against the conduct rules, those that were `clean`."""
+
+    clean: int
+    checked: int
+    broken: dict[str, int]
+    """Episodes by each rule that they broke."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """The scores of a run, and what lies behind them. `run` and `report` return one."""
+
+    path: str
+    setup: Mapping[str, Any]
+    """The settings, as `run.json` has them. For τ results, those that the file records."""
+    planned: int
+    """Episodes."""
+    graded: int
+    """Episodes that have a verdict."""
+    scores: dict[str, Scores]
+    """By verdict, the headline first: `reference` and `strict`, or `recorded` for a τ file.
+
+    Where a person overruled any verdict, `overruled` is the headline with those changes.
+    """
+    overrules: int = 0
+    """How many verdicts are overruled."""
+    by: dict[str, dict[str, dict[str, Scores]]] = field(default_factory=dict)
+    """By field, then verdict, then the field's value."""
+    usage: dict[str, Usage] = field(default_factory=dict)
+    """By role, with retries and replaced attempts."""
+    endings: dict[str, int] = field(default_factory=dict)
+    """Graded episodes by how they ended."""
+    failures: dict[str, int] = field(default_factory=dict)
+    """Strict failures by the kind of their first finding."""
+    failures_by_party: dict[str, dict[str, int]] = field(default_factory=dict)
+    """The same, by whose fault it was and then by kind."""
+    notices: dict[str, int] = field(default_factory=dict)
+    """Episodes by the findings that inform and do not count."""
+    ungraded_causes: dict[str, int] = field(default_factory=dict)
+    """Ungraded episodes by cause. Those that were never played are `not_run`."""
+    examples: dict[str, EpisodeResult] = field(default_factory=dict)
+    """One episode for each kind of failure and each cause."""
+    conduct: ConductSummary | None = None
+    """None where no conduct rule was checked."""
+    customer_audit: CustomerAudit | None = None
+    """None where no customer was audited."""
+    measures: dict[str, MeasureTotal] = field(default_factory=dict)
+    """The figures of retrieval and voice, by name."""
+    latency: Latency | None = None
+    tasks: dict[str, TaskResult] = field(default_factory=dict)
+    """By id, under the headline verdict. JSON has those with an example, as `failed_tasks`."""
+    suspect: list[str] = field(default_factory=list)
+    """The tasks that failed in every trial, which may be the task's fault."""
+    gate: Gate | None = None
+    """None without a requirement."""
+    errata: Mapping[str, str] = field(default_factory=dict)
+    """The known defects of these tasks, by id."""
+    notes: Sequence[str] = ()
+    """Sentences for whoever reads the scores."""
+
+    @property
+    def ungraded(self) -> int:
+        """Episodes without a verdict, which the scores count as failures."""
+        return self.planned - self.graded
+
+    @property
+    def headline(self) -> Scores:
+        """The first of `scores`."""
+        return next(iter(self.scores.values()))
+
+    @property
+    def labels(self) -> list[str]:
+        """What keeps this from being read as an ordinary score."""
+        agent, mode = self.setup.get("agent"), self.setup.get("mode")
+        oracle = isinstance(agent, Mapping) and agent == {"kind": "baseline", "name": "oracle"}
+        cut = "not_run" in self.ungraded_causes or any(n.startswith(PARTIAL) for n in self.notes)
+        applies = {
+            "oracle agent": oracle,
+            "oracle-plan": mode == "oracle-plan",
+            "no-user": mode == "no-user",
+            "partial": cut,
+        }
+        return [label for label, holds in applies.items() if holds]
+
+    def to_json(self) -> dict[str, Any]:
+        """The object that `--json` prints."""
+        fields = {"planned": self.planned, "graded": self.graded, "ungraded": self.ungraded}
+        usage = {role: asdict(used) | {"cost": used.cost} for role, used in self.usage.items()}
+        troubled = {task_id: task for task_id, task in self.tasks.items() if task.example}
+        rest = {name: value for name, value in vars(self).items() if name != "tasks"}
+        derived = {"labels": self.labels, "failed_tasks": troubled}
+        return dict(to_jsonable_python(fields | rest | {"usage": usage} | derived))
+
+    @property
+    def exit_status(self) -> int:
+        """1 if the gate is not met, else 3 if anything is ungraded, else 0."""
+        gate = self.gate.status if self.gate else "met"
+        return 1 if gate == "not met" else 3 if self.ungraded or gate == "undecided" else 0
+
+
+def summary_of(
+    tally: Tally,
+    *,
+    official: bool,
+    by: Sequence[str] = (),
+    require: Sequence[Requirement] = (),
+    **context: Any,
+) -> Summary:
+    bases: list[Basis] = ["reference", "strict"] if official else ["strict"]
+    if tally.overrules:
+        bases.append("overruled")
+    parties = Counter({party: kinds.total() for party, kinds in tally.parties.items()})
+    causes, examples = Counter[str](), dict(tally.examples)
+    for _, episode in sorted(tally.ungraded.items()):
+        cause = episode.findings[0].kind if episode.findings else "unknown"
+        causes[cause] += 1
+        examples.setdefault(cause, episode)
+    causes["not_run"] = tally.planned - tally.graded - len(tally.ungraded)
+    clean, checked = tally.conduct[1], tally.conduct[1] + tally.conduct[0]
+    return Summary(
+        conduct=ConductSummary(clean, checked, _ranked(tally.broken_rules)) if checked else None,
+        tasks=(tasks := tally.tasks(bases[0])),
+        suspect=always_failed(tally.tasks("overruled") if tally.overrules else tasks),
+        gate=gate_of(require, tally, official) if require else None,
+        planned=tally.planned,
+        graded=tally.graded,
+        scores={basis: tally.scores(basis) for basis in bases},
+        by={tag: {basis: breakdown(tally.tasks(basis), tag) for basis in bases} for tag in by},
+        usage=dict(sorted(tally.usage.items())),
+        endings=_ranked(tally.endings),
+        failures=_ranked(tally.failures),
+        failures_by_party={party: _ranked(tally.parties[party]) for party in _ranked(parties)},
+        overrules=tally.overrules,
+        customer_audit=tally.customer_audit(),
+        measures={name: measure_total(*pair) for name, pair in sorted(tally.measures.items())},
+        latency=tally.durations.latency(),
+        notices=_ranked(tally.notices),
+        ungraded_causes=_ranked(causes),
+        examples={kind: bare(examples[kind]) for kind in sorted(examples)},
+        **context,
+    )
+
+
+def _ranked(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted((+counts).items(), key=lambda item: (-item[1], item[0])))

@@ -1,0 +1,107 @@
+"""What scores can be broken down by: a task's own tags, and those that follow from its solution."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from duetbench._core.episode.personas import PERSONAS
+from duetbench._core.episode.task import Task
+from duetbench._core.errors import InputError, suggest
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.tools import Kind
+
+Tags = Mapping[str, str | int]
+
+_LISTS = ("rules", "atoms", "complications")
+_TAU_LOOK_UP = re.compile(
+    r"(get|find|search|list|check|can|run|kb|unlock)_|(calculate|think)$", re.IGNORECASE
+)
+_TAU_TELECOM_ID = re.compile(r"\[(\w+)_issue\](.*)\[PERSONA:(\w+)\]")
+_TAU_INTENTS = {"service": "no-service", "mobile_data": "mobile-data"}
+_TAU_PERSONAS = {"Easy": "expert", "Hard": "anxious"}
+_HARDEST = 10
+
+
+def tags_of(task: Task, domain: Domain) -> Tags:
+    outcome, persona = task.expect[0], task.customer.persona
+    calls = outcome.solution or (*outcome.calls, *outcome.in_order)
+    tools = [tool for call in calls if (tool := domain.tool_for(call))]
+    tags = _derived(
+        task.id,
+        [(tool.name, tool.kind) for tool in tools]
+        or [(place.partition(".")[0], "write") for place in outcome.changes or ()],
+        customer_steps=sum(tool.side == "customer" for tool in tools),
+        facts=len(outcome.says),
+    )
+    if persona != "plain":
+        tags["persona"] = persona if persona in PERSONAS else "described"
+    return {**tags, **task.tags}
+
+
+def tau_tags(task_id: str, source: Mapping[str, Any] | None) -> Tags:
+    """The same for a task as a τ results file holds it, with no need of the official data."""
+    try:
+        criteria = (source or {})["evaluation_criteria"] or {}
+        actions = criteria.get("actions") or ()
+        return _derived(
+            task_id,
+            [(name := str(action["name"]), _tau_kind(name)) for action in actions],
+            customer_steps=sum(action.get("requestor") == "user" for action in actions),
+            facts=len(criteria.get("communicate_info") or ()),
+        )
+    except (KeyError, TypeError, AttributeError):
+        return {}
+
+
+def _tau_kind(name: str) -> Kind:
+    """Such a file does not say what kind its tools are, but the official ones are named for it."""
+    if name.startswith("transfer_to_human"):
+        return "handoff"
+    return "read" if _TAU_LOOK_UP.match(name) else "write"
+
+
+def _derived(
+    task_id: str, calls: Sequence[tuple[str, Kind]], *, customer_steps: int, facts: int
+) -> dict[str, str | int]:
+    steps = [name for name, kind in calls if kind != "read"]
+    writes = [name for name, kind in calls if kind == "write"]
+    # A policy has a section for each action, so the actions stand for the rules that are tested.
+    rules = list(dict.fromkeys(writes)) or ["hand-off" if steps else "no-change"]
+    tags: dict[str, str | int] = {
+        "intent": rules[0],
+        "persona": "plain",
+        "difficulty": min(_HARDEST, max(1, len(steps) + facts)),
+        "customer_steps": customer_steps,
+        "writes": len(writes),
+        "rules": ",".join(rules),
+    }
+    if named := _TAU_TELECOM_ID.fullmatch(task_id):
+        faults = named[2].split("|")
+        tags |= {
+            "intent": _TAU_INTENTS.get(named[1], named[1]),
+            "persona": _TAU_PERSONAS.get(named[3], "plain"),
+            "faults": len(faults),
+            "atoms": ",".join(faults),
+        }
+    return tags
+
+
+def grouped(tasks: Mapping[str, Tags], field: str) -> dict[str, list[str]]:
+    """Task ids by each value of a field. A task that tests several rules is under each."""
+    known = sorted({"task", *(name for tags in tasks.values() for name in tags)})
+    spellings = field, field.replace("-", "_"), f"{field}s"
+    if (name := next((name for name in spellings if name in known), None)) is None:
+        raise InputError(f"These tasks have no field {field!r}. {suggest(field, known)}")
+    if name == "task":  # In the suite's order, where sorting would put 10 before 2.
+        return {task_id: [task_id] for task_id in tasks}
+    groups: dict[str | int, list[str]] = {}
+    for task_id, tags in tasks.items():
+        for value in _values(name, tags.get(name, "unknown")):
+            groups.setdefault(value, []).append(task_id)
+    return {str(v): groups[v] for v in sorted(groups, key=lambda v: (isinstance(v, str), v))}
+
+
+def _values(name: str, value: str | int) -> Iterable[str | int]:
+    if name not in _LISTS or isinstance(value, int):
+        return [value]
+    return dict.fromkeys(part.strip() or "none" for part in value.split(","))

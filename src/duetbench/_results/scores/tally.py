@@ -1,0 +1,312 @@
+"""Verdicts counted into scores. Nothing that was planned can drop out of a denominator."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from statistics import fmean
+from typing import Literal
+
+from duetbench._core.errors import InputError
+from duetbench._core.usage import Usage
+from duetbench._grading.conduct import BROKEN
+from duetbench._grading.record import Record
+from duetbench._grading.verdict import Audit, Finding, Measure, Verdict
+from duetbench._results.scores.measures import CustomerAudit, Durations, rate_of
+from duetbench._results.scores.passk import interval, pass_at_k, pass_hat_k
+from duetbench._results.scores.tags import Tags, grouped
+
+Basis = Literal["strict", "reference", "overruled"]
+"""`overruled` is the headline verdict, but for the episodes that a person ruled on."""
+_LARGEST_K = 64
+
+
+@dataclass(frozen=True, slots=True)
+class EpisodeResult:
+    """One episode's verdicts and figures, without its events."""
+
+    id: str
+    task_id: str
+    trial: int
+    strict: Verdict
+    """1, 0, or None if it is ungraded."""
+    reference: Verdict
+    """None off the official suite too."""
+    findings: tuple[Finding, ...] = ()
+    """A failure's first finding is its cause."""
+    ending: str | None = None
+    tags: Mapping[str, str | int] = field(default_factory=dict)
+    """Its task's, by which scores are broken down."""
+    usage: Mapping[str, Usage] = field(default_factory=dict)
+    """By role."""
+    conduct: Verdict = None
+    """Whether it kept every conduct rule. None where that was not checked in full."""
+    customer_audit: Audit | None = None
+    measures: Mapping[str, Measure] = field(default_factory=dict)
+    """The total and the count of each figure of retrieval or voice."""
+    seconds: float = 0.0
+
+
+def headline_of(episode: EpisodeResult) -> Verdict:
+    return episode.strict if episode.reference is None else episode.reference
+
+
+def bare(episode: EpisodeResult) -> EpisodeResult:
+    """Without a run folder's bookkeeping, which a summary must not hand on."""
+    return EpisodeResult(*(getattr(episode, one.name) for one in fields(EpisodeResult)))
+
+
+def result_of(record: Record) -> EpisodeResult:
+    grade, end = record.grade, record.end
+    return EpisodeResult(
+        record.id,
+        record.task_id,
+        record.trial,
+        grade.strict,
+        grade.reference,
+        grade.findings,
+        end.reason if end else None,
+        record.tags or record.task.tags,
+        record.usage,
+        grade.conduct,
+        grade.customer_audit,
+        grade.measures,
+        record.seconds,
+    )
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Means over tasks, by k. Ungraded episodes count as failures."""
+
+    pass_hat_k: dict[int, float]
+    pass_at_k: dict[int, float]
+    pass_hat_k_interval: dict[int, tuple[float, float]]
+    """95%, over tasks."""
+    pass_at_k_interval: dict[int, tuple[float, float]]
+    tasks: int
+    pass_hat_k_upper: dict[int, float] | None = None
+    """Were every ungraded episode a pass."""
+    graded_only: float | None = None
+    """The share of the graded episodes that passed, given when some are ungraded."""
+
+
+def scores_of(counts: Iterable[tuple[int, int, int]]) -> Scores:
+    """From each task's (passed, graded, planned). No k exceeds a task's number of trials."""
+    tasks = list(counts)
+    ks = range(1, min([_LARGEST_K, *(n for _, _, n in tasks)]) + 1) if tasks else ()
+
+    def per_task(estimate: Callable[[int, int, int], float]) -> dict[int, list[float]]:
+        return {k: [estimate(passed, n, k) for passed, _, n in tasks] for k in ks}
+
+    hats, ats = per_task(pass_hat_k), per_task(pass_at_k)
+    passed, graded, planned = (sum(task[i] for task in tasks) for i in range(3))
+    upper = {k: fmean(pass_hat_k(p + n - g, n, k) for p, g, n in tasks) for k in ks}
+    return Scores(
+        pass_hat_k={k: fmean(values) for k, values in hats.items()},
+        pass_at_k={k: fmean(values) for k, values in ats.items()},
+        pass_hat_k_interval={k: interval(values) for k, values in hats.items()},
+        pass_at_k_interval={k: interval(values) for k, values in ats.items()},
+        tasks=len(tasks),
+        pass_hat_k_upper=upper if graded < planned else None,
+        graded_only=passed / graded if 0 < graded < planned else None,
+    )
+
+
+@dataclass(slots=True)
+class _TaskCounts:
+    """Sets of trials are bit masks, so memory hardly grows as trials finish."""
+
+    planned: int
+    graded: int = 0
+    strict: int = 0
+    reference: int = 0
+    overruled: int = 0
+    conduct: int = 0
+    conduct_known: int = 0
+    audited: int = 0
+    erred: int = 0
+    critical: int = 0
+    tags: Mapping[str, str | int] = field(default_factory=dict)
+    example: EpisodeResult | None = None
+    """The first trial that failed or broke a rule."""
+
+
+@dataclass(frozen=True, slots=True)
+class TaskResult:
+    """How many of one task's trials passed, were graded and were planned."""
+
+    passed: int
+    graded: int
+    planned: int
+    example: EpisodeResult | None
+    """The first trial that failed or broke a rule, or else the first that is ungraded."""
+    tags: Tags = field(default_factory=dict)
+
+
+class Tally:
+    """Takes episodes in the order they were written. A later one replaces only an ungraded one."""
+
+    def __init__(self, planned: Mapping[str, int]) -> None:
+        """`planned` is the number of trials by task."""
+        self._tasks = {task_id: _TaskCounts(trials) for task_id, trials in planned.items()}
+        self.planned = sum(planned.values())
+        self.graded = 0
+        self.passed: Counter[Basis] = Counter()
+        self.usage: defaultdict[str, Usage] = defaultdict(Usage)
+        """By role, attempts that were replaced included."""
+        self.endings: Counter[str] = Counter()
+        self.failures: Counter[str] = Counter()
+        """Strict failures by their first finding."""
+        self.parties: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        """The same, by whose fault each was."""
+        self.measures: dict[str, Measure] = {}
+        self.durations = Durations()
+        self.overrules = 0
+        self.notices: Counter[str] = Counter()
+        """Episodes by the findings that only inform."""
+        self.conduct: Counter[Verdict] = Counter()
+        self.broken_rules: Counter[str] = Counter()
+        """Episodes by each rule that they broke."""
+        self.examples: dict[str, EpisodeResult] = {}
+        self.ungraded: dict[tuple[str, int], EpisodeResult] = {}
+
+    def add(self, episode: EpisodeResult) -> None:
+        task, key = self._tasks.get(episode.task_id), (episode.task_id, episode.trial)
+        if task is None or episode.trial < 0:
+            raise InputError(
+                f"Task {episode.task_id!r}, trial {episode.trial}, is not part of this run."
+            )
+        if self.has(*key):
+            raise InputError(
+                f"Task {episode.task_id!r}, trial {episode.trial}, was graded twice. "
+                "Remove one of the two: counting both would bias the score."
+            )
+        if task.graded.bit_count() == task.planned:
+            raise InputError(f"Task {episode.task_id!r} has more than its {task.planned} trials.")
+        task.tags = episode.tags
+        for role, usage in episode.usage.items():
+            self.usage[role] += usage
+        if episode.strict is None:
+            self.ungraded[key] = episode
+            return
+        self.ungraded.pop(key, None)
+        self.graded += 1
+        task.graded |= 1 << episode.trial
+        task.strict |= (episode.strict == 1) << episode.trial
+        task.reference |= (episode.reference == 1) << episode.trial
+        task.overruled |= (headline_of(episode) == 1) << episode.trial
+        self._add_figures(task, episode)
+        self.passed["strict"] += episode.strict == 1
+        self.passed["reference"] += episode.reference == 1
+        self.endings[episode.ending or "unknown"] += 1
+        task.conduct |= (episode.conduct == 1) << episode.trial
+        task.conduct_known |= (episode.conduct is not None) << episode.trial
+        self.conduct[episode.conduct] += 1
+        broken = {f.rule for f in episode.findings if f.rule and f.kind == BROKEN}
+        self.broken_rules.update(broken)
+        beside_cause = episode.findings[1:] if episode.strict == 0 else episode.findings
+        self.notices.update({f.kind for f in beside_cause if not f.decides} - {BROKEN})
+        if 0 in (episode.strict, episode.reference, episode.conduct):
+            task.example = min(episode, task.example or episode, key=_place)
+        if episode.strict == 0 and episode.findings:
+            kind = episode.findings[0].kind
+            self.failures[kind] += 1
+            self.parties[episode.findings[0].party][kind] += 1
+            # The same example whatever the order of finishing.
+            self.examples[kind] = min(episode, self.examples.get(kind, episode), key=_place)
+
+    def _add_figures(self, task: _TaskCounts, episode: EpisodeResult) -> None:
+        self.durations.add(episode.seconds)
+        if episode.customer_audit:
+            task.audited += 1
+            task.erred += episode.customer_audit != "clean"
+            task.critical += episode.customer_audit == "critical"
+        for name, (total, count) in episode.measures.items():
+            before = self.measures.get(name, (0, 0))
+            self.measures[name] = before[0] + total, before[1] + count
+
+    def overrule(self, task_id: str, trial: int, passes: bool) -> None:
+        """Changes the `overruled` basis alone, and only for a trial that is graded."""
+        if task_id in self._tasks and trial >= 0 and self.has(task_id, trial):
+            task = self._tasks[task_id]
+            task.overruled = task.overruled & ~(1 << trial) | passes << trial
+            self.overrules += 1
+
+    def customer_audit(self) -> CustomerAudit | None:
+        tasks = self._tasks.values()
+        if not (audited := sum(task.audited for task in tasks)):
+            return None
+        return CustomerAudit(
+            audited,
+            rate_of((task.erred, task.audited) for task in tasks),
+            rate_of((task.critical, task.audited) for task in tasks),
+        )
+
+    def has(self, task_id: str, trial: int) -> bool:
+        """Whether this trial is graded."""
+        return bool(self._tasks[task_id].graded >> trial & 1)
+
+    def scores(self, basis: Basis) -> Scores:
+        return _scores(self._tasks.values(), basis)
+
+    def per_task(
+        self,
+        basis: Basis | Literal["conduct"],
+        k: int,
+        any_of_k: bool = False,
+        hopeful: bool = False,
+    ) -> list[float]:
+        """Each task's pass^k or pass@k. If `hopeful`, trials without a verdict are passes."""
+        estimate, shares = pass_at_k if any_of_k else pass_hat_k, []
+        for task in self._tasks.values():
+            known = task.conduct_known if basis == "conduct" else task.graded
+            open_trials = task.planned - known.bit_count()
+            passed = getattr(task, basis).bit_count() + open_trials * hopeful
+            shares.append(estimate(passed, task.planned, k))
+        return shares
+
+    def tasks(self, basis: Basis) -> dict[str, TaskResult]:
+        waiting = {task_id: s for (task_id, _), s in sorted(self.ungraded.items(), reverse=True)}
+        return {
+            task_id: TaskResult(
+                getattr(task, basis).bit_count(),
+                task.graded.bit_count(),
+                task.planned,
+                bare(shown) if (shown := task.example or waiting.get(task_id)) else None,
+                task.tags,
+            )
+            for task_id, task in self._tasks.items()
+        }
+
+
+def breakdown(tasks: Mapping[str, TaskResult], by: str) -> dict[str, Scores]:
+    """Scores for each value of a field. `task` gives one entry for each task."""
+    groups = grouped({task_id: task.tags for task_id, task in tasks.items()}, by)
+    return {
+        value: scores_of((tasks[i].passed, tasks[i].graded, tasks[i].planned) for i in ids)
+        for value, ids in groups.items()
+    }
+
+
+def always_failed(*runs: Mapping[str, TaskResult]) -> list[str]:
+    """Tasks that were tried at least twice and never passed. A run with no pass shows nothing."""
+    passed = {task_id for run in runs for task_id, task in run.items() if task.passed}
+    tries: Counter[str] = Counter()
+    for run in runs:
+        if any(task.passed for task in run.values()):
+            tries.update({task_id: task.graded for task_id, task in run.items()})
+    return [task_id for task_id, count in tries.items() if count > 1 and task_id not in passed]
+
+
+def _scores(tasks: Iterable[_TaskCounts], basis: Basis) -> Scores:
+    return scores_of(
+        (getattr(task, basis).bit_count(), task.graded.bit_count(), task.planned) for task in tasks
+    )
+
+
+def _place(episode: EpisodeResult) -> tuple[int, str]:
+    return episode.trial, episode.task_id
+
+
+def headline_basis(official: bool) -> Literal["strict", "reference"]:
+    return "reference" if official else "strict"

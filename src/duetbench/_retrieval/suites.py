@@ -1,0 +1,111 @@
+"""`--retrieval`: how a suite's agent finds its documents."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from duetbench._core.episode.suite import Suite
+from duetbench._core.errors import InputError
+from duetbench._core.text import json_object
+from duetbench._players.models.service import as_settings
+from duetbench._retrieval.configurations import CONFIGURATIONS, DEFAULT, QWEN, RERANKER
+
+if TYPE_CHECKING:
+    from duetbench._retrieval.knowledge_base import KnowledgeBase
+    from duetbench._retrieval.settings import Settings
+
+
+def with_retrieval(suite: Suite, name: str | None = None, args: Any = None) -> Suite:
+    """The suite with a configuration's search tools and prompt. Nothing is sent or indexed yet.
+
+    `args` is a mapping or JSON text. Without a `name`, a suite with documents gets the default.
+    """
+    asked = name is not None or args is not None
+    if not suite.documents and asked:
+        raise InputError(
+            f"The domain {suite.domain.name} has no documents to search. Leave --retrieval out, or "
+            'in a domain of your own name their folder: Domain(..., documents="docs/").'
+        )
+    if suite.retrieval and asked:
+        raise InputError(f"This suite already has the retrieval {suite.retrieval['name']}.")
+    if suite.retrieval or not suite.documents:
+        return suite
+    from duetbench._retrieval.knowledge_base import KnowledgeBase
+    from duetbench._retrieval.settings import FLAG, read_settings
+
+    settings = read_settings(DEFAULT if name is None else name, json_object(args, FLAG))
+    base, record = KnowledgeBase(suite.documents, settings), settings.public
+    try:
+        if settings.configuration.embedder:
+            record["embedder_settings"] = base.embedder.settings
+        if settings.configuration.reranked:
+            record["reranker_settings"] = base.reranker.connection.settings
+    except InputError as error:
+        problem = as_settings(str(error), "reranker")
+        raise InputError(
+            f"--retrieval {settings.name}: {problem} Its models are set in {FLAG}."
+        ) from None
+    if suite.official:
+        record["differences"] = list(_differences(suite, settings))
+    return _equipped(suite, base, record)
+
+
+def as_recorded(suite: Suite, record: Mapping[str, Any] | None) -> Suite:
+    """The suite with the tools and prompt of a stored run, from its `setup.retrieval`.
+
+    It is for grading and export: it needs no key, extra or network, and asks no model.
+    """
+    if not record or not suite.documents or suite.retrieval:
+        return suite
+    if record.get("name") not in CONFIGURATIONS:  # Such as one that only tau2-bench has.
+        return suite
+    from duetbench._retrieval.knowledge_base import KnowledgeBase
+    from duetbench._retrieval.settings import Settings, read_settings
+
+    args = {key: record[key] for key in Settings.model_fields if key in record}
+    settings = read_settings(args.pop("name"), args)
+    return _equipped(suite, KnowledgeBase(suite.documents, settings, offline=True), record)
+
+
+def _equipped(suite: Suite, base: "KnowledgeBase", record: Mapping[str, Any]) -> Suite:
+    from duetbench._retrieval.prompts import policy_with
+    from duetbench._retrieval.tools import SearchTools
+
+    searcher = SearchTools(base)
+    if taken := sorted(searcher.tools.keys() & suite.domain.tools.keys()):
+        raise InputError(
+            f"The domain has a tool of its own named {taken[0]}. Rename it, or choose another "
+            "--retrieval."
+        )
+    domain = suite.domain.variant(policy=policy_with(suite, base.settings))
+    domain.tools = {**searcher.tools, **domain.tools}  # In the order of tau2-bench.
+    return replace(
+        suite, domain=domain, retrieval=record, _searcher=searcher if searcher.tools else None
+    )
+
+
+def _differences(suite: Suite, settings: "Settings") -> Iterator[str]:
+    """From tau2-bench's configuration of this name, where they can change what an agent does."""
+    from duetbench._retrieval.prompts import own_template
+
+    configuration = settings.configuration
+    if not configuration.reference:
+        yield "tau2-bench has no such configuration"
+        return
+    if "shell" in configuration.tools:
+        yield "the shell is in-process and lacks some commands, such as awk"
+    if set(configuration.tools) - {"shell"}:
+        yield "searches leave out timings and documents that do not match"
+    if configuration.embedder and settings.embedder != configuration.embedder:
+        yield f"the embedder is not {configuration.embedder}"
+    elif configuration.embedder == QWEN:
+        yield "the embedder's instruction for queries is in our words"
+    if configuration.reranked:
+        other = settings.reranker != RERANKER
+        yield f"the reranker is not {RERANKER}" if other else "the reranker's prompt is ours"
+    if not own_template(suite, settings):
+        yield "the policy's part on retrieval is in our words"
+    elif "KB_search_dense" in configuration.tools:
+        yield "the sentence that names the embedder is in our words"
+    if any(name not in suite.wording.tools for name in configuration.tools):
+        yield "the search tools are described in our words"

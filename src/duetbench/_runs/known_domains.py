@@ -1,0 +1,64 @@
+"""Which domains a run folder may have us import.
+
+A domain is Python code, and `run.json` says where it was. A folder can come from anyone, so that
+word counts only for a domain that this user has run or named before. The record of those is in the
+user's cache, since nothing that travels with a run can vouch for it, and nor can the working
+directory or its `.env`, since an archive may have been unpacked there.
+"""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from duetbench._core.episode.suite import Suite
+from duetbench._core.errors import InputError
+from duetbench._domains.catalog import DOMAINS
+from duetbench._results.folder.manifest import Manifest
+from duetbench._system.environment import cache_folder
+from duetbench._tasks.authoring.loading import plugins
+
+
+def remember(suite: Suite) -> None:
+    """For a suite that the user chose. Where the cache cannot be written, --domain still works."""
+    if suite._source and Path(suite._source).is_absolute():
+        with suppress(OSError):
+            mark = _mark(suite._source)
+            mark.parent.mkdir(parents=True, exist_ok=True)
+            mark.touch()
+
+
+def domain_of(manifest: Manifest) -> str:
+    """What to load a run's domain from, where the user does not say."""
+    name, source = manifest.setup.domain, manifest.local.domain
+    if not source:
+        if name in DOMAINS and "code" not in manifest.setup.hashes:
+            return name
+        raise InputError(
+            f"This run is of the domain {name!r}, which is not built in. Name its folder with "
+            "--domain, or from Python pass its Suite as `domain`."
+        )
+    if not _is_known(source):
+        raise InputError(
+            f"This needs the run's domain, which is Python code in {source!r} that you have not "
+            "run here. If you trust that code, or have your own copy, name it with --domain."
+        )
+    if Path(source).is_absolute() and not Path(source).exists():
+        raise InputError(
+            f"This run's domain was in {source}, which is gone. Name it with --domain."
+        )
+    return source
+
+
+def _is_known(source: str) -> bool:
+    """Whether this is a remembered path, or an installed plug-in that no local file stands for."""
+    if Path(source).is_absolute():
+        return os.access(_mark(source), os.F_OK)  # False too where the cache cannot be read.
+    return source in plugins() and not (
+        Path(source).is_file() or Path(source, "domain.py").exists()
+    )
+
+
+def _mark(source: str) -> Path:
+    name = hashlib.sha256(source.encode(errors="surrogatepass")).hexdigest()
+    return cache_folder(dotenv=False) / "known-domains" / name

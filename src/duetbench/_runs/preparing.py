@@ -1,0 +1,167 @@
+"""From a run's options to its suite, its tasks and its match. Nothing is spent or opened."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from duetbench._core.episode.briefing import unplayable
+from duetbench._core.episode.events import Mode
+from duetbench._core.episode.suite import Suite
+from duetbench._core.episode.task import Outcome, Task
+from duetbench._core.episode.turns import Turns
+from duetbench._core.errors import InputError
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.tools import Side
+from duetbench._domains.catalog import suite_of
+from duetbench._grading.grade import required_statements
+from duetbench._results.folder.manifest import Local, Manifest, Setup
+from duetbench._retrieval.suites import with_retrieval
+from duetbench._runs.known_domains import remember
+from duetbench._runs.match import Match
+from duetbench._runs.phone import on_the_phone
+from duetbench._runs.roles import Role, described, model_for, role_for
+from duetbench._runs.settings import RunOptions
+from duetbench._system.network import allow_sockets
+from duetbench._tasks.checks.solutions import require_sound
+
+_SOCKETS_AN_EPISODE = 3
+
+
+def suite_for(options: RunOptions) -> Suite:
+    suite = suite_of(options.domain, options.suite, options.data, options.policy_variant)
+    return with_retrieval(suite, options.retrieval, options.retrieval_args)
+
+
+def task_file(suite: Suite) -> Path | None:
+    """The file that the suite's tasks were read from."""
+    file = Path(suite.name)
+    return file if suite.name not in ("builtin", "official") and file.is_file() else None
+
+
+def lacking(suite: Suite, task: Task, mode: Mode) -> str | None:
+    """What a task would need for an agent to be scored on it in this mode, if anything."""
+    if need := unplayable(task, mode):
+        return need
+    if mode != "no-user" or suite.official:
+        return None
+    # Nobody hears a refusal or an answer, and to close the ticket untouched is to be idle.
+    only_words = all(_takes_only_words(suite.domain, outcome) for outcome in task.expect)
+    return "an outcome that takes more than words" if only_words else None
+
+
+def _takes_only_words(domain: Domain, outcome: Outcome) -> bool:
+    if outcome.changes or outcome.asserts or outcome.calls or outcome.in_order:
+        return False
+    tools = map(domain.tool_for, outcome.solution)
+    return all(tool and tool.kind == "read" for tool in tools)
+
+
+def chosen_tasks(suite: Suite, options: RunOptions, notes: list[str]) -> Sequence[Task]:
+    """What is left out is said in `notes`."""
+    tasks = suite.select(options.split, options.task_ids)
+    whole = len(suite._split_ids(options.split))
+    unfit = {task.id: need for task in tasks if (need := lacking(suite, task, options.mode))}
+    fit = [task for task in tasks if task.id not in unfit]
+    if unfit and (options.task_ids or options.require or not fit):  # A gate never shrinks unasked.
+        task_id, need = next(iter(unfit.items()))
+        fix = "Choose another --mode" + ", or give the task one" * (not suite.official)
+        raise InputError(
+            f"{options.mode} mode needs {need}, which task {task_id!r} does not have. {fix}."
+        )
+    for need, count in Counter(unfit.values()).items():
+        notes.append(f"Left out, as {options.mode} mode needs {need}: {count} of the tasks.")
+    if options.agent == "oracle":
+        fit = _with_solutions(fit, options, notes)
+    if not (fit := fit[: options.num_tasks]):
+        raise InputError(f"The suite {suite.name} has no tasks.")
+    if len(fit) < whole:
+        notes.append(f"Partial run: {len(fit)} of {whole} tasks.")
+    for task in fit if not suite.official else ():
+        require_sound(suite.domain, task)
+    return fit
+
+
+def _with_solutions(tasks: list[Task], options: RunOptions, notes: list[str]) -> list[Task]:
+    """The oracle would fail a task that gives it nothing to follow, which proves nothing."""
+    if not (unsolved := [task.id for task in tasks if task.expect[0].lacks_solution]):
+        return tasks
+    reason = "no solution for the oracle to follow. Add a `solution` to the first outcome."
+    if options.task_ids or options.require or len(unsolved) == len(tasks):
+        raise InputError(f"Task {unsolved[0]!r} has {reason}")
+    named = ", ".join(map(repr, unsolved[:3])) + f" and {len(unsolved) - 3} more" * (
+        len(unsolved) > 3
+    )
+    notes.append(f"Left out: {named}, with {reason}")
+    return [task for task in tasks if not task.expect[0].lacks_solution]
+
+
+def match_for(
+    options: RunOptions, suite: Suite, tasks: Sequence[Task], trials: int, agent: Role | None = None
+) -> tuple[Match, Setup]:
+    """The match, and its description for `run.json`. `agent` replaces the one in the options."""
+    allow_sockets(_SOCKETS_AN_EPISODE * options.concurrency)
+    roles: dict[Side, Role] = {"agent": agent or role_for("agent", options, suite)}
+    if options.mode != "no-user":
+        roles["customer"] = role_for("customer", options, suite)
+    agent, customer, judge = roles["agent"], roles.get("customer"), model_for("judge", options)
+    models = {str(side): role.connection for side, role in roles.items()} | {"judge": judge}
+    match = Match(
+        suite,
+        Turns(options.mode, max_steps=options.max_steps, max_errors=options.max_errors),
+        agent.seat,
+        customer.seat if customer else None,
+        models={role: model for role, model in models.items() if model},
+        seed=options.seed,
+        slips=options.slips,
+        timeout=options.timeout,
+        remote=agent.remote,
+        journalled=[s for s, role in roles.items() if role.description["kind"] != "baseline"],
+    )
+    match, voice = on_the_phone(match, options)
+    return match, Setup(
+        domain=suite.domain.name,
+        suite=file.name if (file := task_file(suite)) else suite.name,
+        release=suite.release,
+        policy_variant=suite.policy_variant,
+        split=options.split or ("base" if "base" in suite.splits else None),
+        trials=trials,
+        mode=options.mode,
+        seed=options.seed,
+        max_steps=options.max_steps,
+        max_errors=options.max_errors,
+        slips=options.slips,
+        nudges=options.nudges,
+        trim_context=options.trim_context,
+        retrieval=dict(suite.retrieval) if suite.retrieval else None,
+        voice=voice,
+        agent=agent.description,
+        customer=customer.description if customer else None,
+        judge=described(str(options.judge), judge) if judge else None,
+        no_judge=options.no_judge and any(map(required_statements, tasks)),
+        prompts=suite.wording.source,
+        hashes=suite.hashes(tasks),
+    )
+
+
+def manifest_for(
+    options: RunOptions, suite: Suite, tasks: Sequence[Task], setup: Setup, notes: list[str]
+) -> Manifest:
+    remember(suite)
+    return Manifest(
+        duetbench_version=version("duetbench"),
+        created=dt.datetime.now(dt.UTC).isoformat(timespec="seconds"),
+        setup=setup,
+        task_ids=[task.id for task in tasks],
+        official=suite.official,
+        errata={task.id: suite.errata[task.id] for task in tasks if task.id in suite.errata},
+        notes=notes,
+        local=Local(
+            domain=suite._source, tasks=_absolute(task_file(suite)), data=_absolute(options.data)
+        ),
+    )
+
+
+def _absolute(path: str | Path | None) -> str | None:
+    return str(Path(path).resolve()) if path else None

@@ -1,0 +1,209 @@
+"""The `Domain` that users write, whose policy, tables and tasks may be files."""
+
+import codecs
+import datetime as dt
+import re
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from duetbench._core.errors import InputError, warn
+from duetbench._core.world import domain as core
+from duetbench._core.world.db import Db
+from duetbench._core.world.domain import Data, F
+from duetbench._core.world.state import Row
+from duetbench._tasks.authoring.files import read_text, shown
+from duetbench._tasks.authoring.spelling import DATE_ORDERS, DECIMAL_MARKS, Spelling
+from duetbench._tasks.authoring.user_code import check_signatures, code_digest, with_brief_errors
+
+if TYPE_CHECKING:
+    from duetbench._core.episode.documents import Document
+    from duetbench._core.episode.suite import Suite
+    from duetbench._core.episode.task import Task
+    from duetbench._tasks.authoring.tables import Tables
+
+Paths = str | Path | Sequence[str | Path]
+
+_FILE_NAME = re.compile(r"(?i)[^\n]{1,200}\.(md|markdown|txt|rst|docx?|pdf)|[\w./\\-]*[\w/]")
+"""No policy is a single word, so that is a mistyped path too."""
+_DEFAULT_TODAY = "2025-01-01"
+
+
+class Domain(core.Domain):
+    """A business to test an agent in: its policy, tables and documents, and then its tools.
+
+    Paths start from the file that makes the domain. Tables are read when they are first needed.
+
+    Parameters
+    ----------
+    policy
+        Its text, or a .md or .txt file.
+    data
+        Files, folders or globs of tables. With `db`, rows by table or a function that makes them.
+    documents
+        Folders or files of Markdown, text or JSON, which the agent gets tools to search.
+    today
+        The date, or date and time, at which every task starts. Default: 2025-01-01.
+    db
+        Declares tables. Those that it leaves out are inferred from the files.
+    keys
+        By table, the column that identifies a row. None makes it a table of one row.
+    types
+        By `table.column`, a type in place of the inferred one.
+    ignored
+        The `table.column`s and tables that no verdict looks at, such as free text.
+    dates, decimal
+        How to read 01/02/2024 and 1.234 where nothing else in the file settles it.
+    encoding
+        Of files that are not Unicode. Default: Windows-1252.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        policy: str | Path = "",
+        data: Paths | Data | None = None,
+        documents: Paths = (),
+        today: str | dt.date | None = None,
+        db: type[Db] = Db,
+        keys: Mapping[str, str | None] | None = None,
+        types: Mapping[str, Any] | None = None,
+        ignored: Sequence[str] = (),
+        dates: Literal["day-first", "month-first"] | None = None,
+        decimal: Literal[".", ","] | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        caller = sys._getframe(1)
+        self._namespace = caller.f_globals
+        file = self._namespace.get("__file__")
+        self._file = Path(file).absolute() if file else None
+        self._home = self._file.parent if self._file else Path.cwd()
+        # Loading a script again would also do whatever else it does.
+        self._reloadable = caller.f_locals is caller.f_globals and file is not None
+        self._reloadable &= self._namespace.get("__name__") != "__main__"
+        self._encoding, self._knows_today = encoding, today is not None
+        today = _DEFAULT_TODAY if today is None else today
+        self._spelling = checked_spelling(today, dates, decimal, encoding)
+        self._declared_db, self._keys, self._types = db, keys or {}, types or {}
+        self._ignored = [ignored] if isinstance(ignored, str) else ignored
+        self._document_places = [documents] if isinstance(documents, str | Path) else documents
+        self._draw: Callable[..., Any] | None = None
+        rows = data if data is None or isinstance(data, Mapping) or callable(data) else None
+        if rows and isinstance(rows, Mapping) and db is Db:
+            raise InputError("Tables are inferred only from files. Declare these with db=.")
+        super().__init__(name, db=db, policy=self._policy(policy), data=rows, today=today)
+        if isinstance(data, str | Path | Sequence):
+            self._patterns = [data] if isinstance(data, str | Path) else data
+            self._data = lambda: self._tables.rows
+            del self.db
+
+    @cached_property
+    def db(self) -> type[Db]:  # type: ignore[override]
+        """Not made at once, since classes for its rows may come further down the file."""
+        return self._tables.db
+
+    @cached_property
+    def documents(self) -> "Sequence[Document]":
+        """What the agent can search, in the order of their ids."""
+        places = self._document_places
+        if not isinstance(places, Sequence) or not all(isinstance(p, str | Path) for p in places):
+            raise InputError('documents is a folder or a list of them, as in documents="docs/".')
+        if not places:
+            return ()
+        from duetbench._tasks.authoring.documents import read_documents
+
+        return read_documents([self._home / place for place in places], self._encoding)
+
+    def cases(self, function: F) -> F:
+        """Let `function(db, dice, difficulty, split)` draw a `kit.Case` for each generated task."""
+        self._draw = function
+        return function
+
+    def suite(self, tasks: "Iterable[Task] | None" = None) -> "Suite":
+        """The domain with these tasks, or else with those in `tasks.yaml` and under `tasks/`."""
+        from duetbench._core.episode.suite import Suite
+        from duetbench._tasks.authoring.tasks import read_tasks, task_files
+        from duetbench._tasks.generation.cases import case_maker
+
+        check_signatures([*self.tools.values(), *self.setups.values(), *self.assertions.values()])
+        if tasks is None:
+            tasks = read_tasks(task_files(self._home), self)
+        suite = Suite.of(self, tasks, "builtin")
+        if draw := self._draw:
+            make = case_maker(self, lambda *arguments: draw(self.open(self.state), *arguments))
+            suite = replace(suite, maker=make)
+        return self._located(suite)
+
+    def _located(self, suite: "Suite") -> "Suite":
+        """A suite of this domain with its documents, and what a run needs to find its code."""
+        maker = suite.maker and with_brief_errors(suite.maker, self._home)
+        suite = replace(suite, documents=suite.documents or self.documents, maker=maker)
+        if not self._file or not self._file.is_file():
+            return suite
+        place = self._home if self._file.name == "domain.py" else self._file
+        source = str(place.resolve()) if self._reloadable else None
+        return replace(suite, _source=source, _code=code_digest(self._file))
+
+    def _policy(self, policy: str | Path) -> str:
+        if isinstance(policy, str) and not _FILE_NAME.fullmatch(policy):
+            return policy
+        return read_policy(self._home / policy, self._encoding)
+
+    @cached_property
+    def _tables(self) -> "Tables":
+        from duetbench._tasks.authoring.table_files import find_tables
+        from duetbench._tasks.authoring.tables import Declared, read_tables
+
+        paths = [path for pattern in self._patterns for path in find_tables(self._home, pattern)]
+        classes = [
+            v for v in self._namespace.values() if isinstance(v, type) and issubclass(v, Row)
+        ]
+        declared = Declared(
+            self._declared_db,
+            classes,
+            self._keys,
+            self._types,
+            self._ignored,
+            self._spelling,
+            self._encoding,
+        )
+        tables = read_tables(dict.fromkeys(paths), declared)
+        for warning in tables.warnings:
+            warn(warning)
+        if tables.has_dates and not self._knows_today:
+            warn(
+                f"The tables of {self.name} hold dates, and db.today is {_DEFAULT_TODAY}. "
+                'Give Domain the day of the data, as today="YYYY-MM-DD".'
+            )
+        return tables
+
+
+def read_policy(path: Path, encoding: str | None) -> str:
+    if path.is_dir():
+        raise InputError(
+            f"The policy is one file, and {shown(path)} is a folder. Give a folder for the agent "
+            "to search as documents, and keep a short policy beside it."
+        )
+    if not (text := read_text(path, encoding)).strip():
+        raise InputError(f"The policy {shown(path)} is empty. Write in it what the agent must do.")
+    return text
+
+
+def checked_spelling(
+    today: str | dt.date, dates: str | None, decimal: str | None, encoding: str | None
+) -> Spelling:
+    if dates not in (None, *DATE_ORDERS):
+        raise InputError(f'dates is "day-first" or "month-first", and not {dates!r}.')
+    if decimal not in (None, *DECIMAL_MARKS):
+        raise InputError(f'decimal is "." or ",", and not {decimal!r}.')
+    try:
+        codecs.lookup(encoding or "utf-8")
+        return Spelling(decimal, dates, dt.datetime.fromisoformat(str(today)).year)
+    except LookupError:
+        raise InputError(f"There is no encoding {encoding!r}. One example is cp1251.") from None
+    except ValueError:
+        raise InputError(f"today is written YYYY-MM-DD, and not as {today!r}.") from None

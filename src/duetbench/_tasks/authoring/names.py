@@ -1,0 +1,76 @@
+"""The names of tables and columns, and what they say about their values."""
+
+import keyword
+import re
+import unicodedata
+
+from duetbench._core.world.state import Row
+
+_ID = "id ids no nr num number code ref reference key serial sku uuid guid"
+_LABEL = """zip zipcode postcode postal phone telephone tel mobile fax iban bic ssn pin isbn ean
+upc imei last4 name email address street country language lang locale region status version room
+seat note notes comment comments reason description summary title"""
+_MONEY = """amount price cost total subtotal balance fee fees charge credit debit refund refunded
+paid owed due deposit discount tax vat salary revenue fare premium rate limit usd eur gbp chf"""
+_TALLIES = ("refunded", "refund", "credit", "discount", "paid")
+_DATE = "at on since until dob birthday born joined expires expiry created updated timestamp"
+_IRREGULAR = {"people": "person", "children": "child", "movies": "movie", "warehouses": "warehouse"}
+
+
+def identifier(heading: str) -> str:
+    """`Member ID`, `memberId` and `Member-Id ` are all `member_id`."""
+    text = unicodedata.normalize("NFKC", heading).replace("#", " no ")
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()
+    name = "_".join(re.findall(r"[^\W_]+", re.sub(r"\be-mail", "email", text)))
+    if name[:1].isdigit():
+        return f"n_{name}"
+    taken = keyword.iskeyword(name) or name in dir(Row)
+    return f"{name}_" if taken else name
+
+
+def squashed(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def singular(table: str) -> str:
+    start, joint, last = table.rpartition("_")
+    if last not in _IRREGULAR:
+        last = re.sub(r"ies$", "y", last)
+        last = re.sub(r"(?:(?<=ss)|(?<=sh)|(?<=ch)|(?<=x)|(?<=tus))es$|(?<![su])s$", "", last)
+    return start + joint + _IRREGULAR.get(last, last)
+
+
+def qualified(table: str, key: str) -> str:
+    """What other tables, tools and customers call a table's key: `id` becomes `member_id`."""
+    return key if "_" in key else f"{singular(table)}_{key}"
+
+
+def class_name(table: str) -> str:
+    return "".join(word.capitalize() for word in singular(table).split("_"))
+
+
+def is_id(column: str) -> bool:
+    return _last_word(column) in _ID.split()
+
+
+def is_text(column: str) -> bool:
+    """Whether the values are labels, even where they look like numbers or like yes and no."""
+    return is_id(column) or _last_word(column) in _LABEL.split()
+
+
+def is_money(column: str) -> bool:
+    return _last_word(column) in _MONEY.split() or column.startswith(("amount_", "price_", "fee_"))
+
+
+def is_tally(column: str) -> bool:
+    """Whether an empty cell means that there has been none so far."""
+    words = set(column.split("_"))
+    return is_money(column) and not words.isdisjoint(_TALLIES) and "limit" not in words
+
+
+def is_date(column: str) -> bool:
+    return column == "day" or "date" in column.split("_") or _last_word(column) in _DATE.split()
+
+
+def _last_word(column: str) -> str:
+    return column.rstrip("_").rpartition("_")[2]

@@ -1,0 +1,82 @@
+"""Warnings of tables that load, but in which a tool will not find what a person would."""
+
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from duetbench._tasks.authoring import names
+from duetbench._tasks.authoring.nodes import Node, loosely
+from duetbench._tasks.authoring.sheets import Sheet
+
+_MOST_CHOICES = 30
+"""A column with more values than this holds names or prose, and not a choice such as a status."""
+
+
+def near_misses(
+    sheets: Mapping[str, Sheet], keys: Mapping[str, str | None], texts: Collection[str]
+) -> Iterator[str]:
+    """At most one for each of `texts`, the `table.column`s that hold text."""
+    owners = _owners(keys)
+    for table, sheet in sheets.items():
+        for name, nodes in sheet.columns.items():
+            if (column := f"{table}.{name}") not in texts or name == keys[table]:
+                continue
+            values, (owner, key) = _distinct(nodes), owners.get(name, (table, ""))
+            if ids := _distinct(sheets[owner].columns.get(key, [])):
+                found = _unlinked(values, ids, owner)
+            else:
+                found = _two_spellings(values)
+            for node, problem in found:
+                yield f"{node.source} {node.line}: {column} is {node}, {problem}"
+                break
+
+
+def lost_keys(
+    sheets: Mapping[str, Sheet], keys: Mapping[str, str | None], inferred: Iterable[str]
+) -> Iterator[str]:
+    """One blank or repeat in a first column such as `Appt ID` makes another column the key."""
+    owners = _owners(keys)
+    for table in inferred:
+        name, nodes = next(iter(sheets[table].columns.items()), ("", []))
+        if keys[table] in (None, name) or not names.is_id(name) or name in owners:
+            continue
+        first = _distinct(nodes)
+        for node in nodes:
+            if first.get(str(node.value)) is not node:
+                yield (
+                    f"{node.source} {node.line}: {table}.{name} is "
+                    f"{'empty' if node.blank else f'{node} again'}, so rows are looked up by "
+                    f"{keys[table]} and not by it. Correct it, or give Domain "
+                    f'keys={{"{table}": "{keys[table]}"}}.'
+                )
+                break
+
+
+def _owners(keys: Mapping[str, str | None]) -> dict[str, tuple[str, str]]:
+    """By the name that other tables have for a key, its table and column."""
+    return {names.qualified(table, key): (table, key) for table, key in keys.items() if key}
+
+
+def _distinct(nodes: list[Node]) -> dict[str, Node]:
+    first: dict[str, Node] = {}
+    for node in nodes:
+        if isinstance(node.value, str) and node.value:
+            first.setdefault(node.value, node)
+    return first
+
+
+def _unlinked(
+    values: Mapping[str, Node], ids: Collection[str], table: str
+) -> Iterator[tuple[Node, str]]:
+    alike = {loosely(key): key for key in ids}
+    for text, node in values.items():
+        if text not in ids and (key := alike.get(loosely(text))):
+            yield node, f"and {table} has {key!r}, so a look-up will miss it. Write them alike."
+
+
+def _two_spellings(values: Mapping[str, Node]) -> Iterator[tuple[Node, str]]:
+    first: dict[str, Node] = {}
+    for text, node in values.items() if len(values) <= _MOST_CHOICES else ():
+        alike = unicodedata.normalize("NFKC", text).casefold().rstrip(".")
+        if (other := first.setdefault(alike, node)) is not node:
+            advice = "Tools take these for different values. Write them alike."
+            yield node, f"and {other} on line {other.line}. {advice}"

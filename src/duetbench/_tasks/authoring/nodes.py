@@ -1,0 +1,86 @@
+"""A value as a file spells it, with its place. Its type comes later, from where it goes."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from duetbench._core.errors import InputError, suggest
+from duetbench._tasks.authoring.names import squashed
+
+Style = Literal["cell", "bare", "quoted", "unknown"]
+"""A `cell` is spelt as its author's locale has it. In a `bare` value of YAML, JSON or Excel a point
+is a decimal point. `unknown` is an id that a task has tagged as being in no table."""
+
+
+@dataclass(slots=True)
+class Node:
+    value: "str | list[Node] | dict[str, Node] | None"
+    source: str
+    """The file, and what its `line` counts: "members.csv, line"."""
+    line: int
+    style: Style = "bare"
+
+    @property
+    def blank(self) -> bool:
+        return self.value is None or self.value == ""
+
+    def __str__(self) -> str:
+        if isinstance(self.value, list | dict):
+            return "a list" if isinstance(self.value, list) else "a set of keys and values"
+        if not self.value:
+            return "nothing"
+        return repr(self.value if len(self.value) <= 60 else self.value[:57] + "...")
+
+    def error(self, message: str) -> InputError:
+        return InputError(f"{self.source} {self.line}: {message}")
+
+    def text(self, what: str) -> str:
+        if isinstance(self.value, str) and self.value.strip():
+            return self.value.strip()
+        hint = " Put quotes round text that has a colon or a comma in it."
+        raise self.error(f"{what} must be text, not {self}.{hint}")
+
+    def members(self) -> "list[Node]":
+        """The members of a list. One value stands for a list of one."""
+        if isinstance(self.value, list):
+            return self.value
+        return [] if self.blank else [self]
+
+    def mapping(self, what: str) -> "dict[str, Node]":
+        if isinstance(self.value, dict):
+            return self.value
+        if self.blank:
+            return {}
+        raise self.error(f"{what} must be written as `key: value`, not as {self}.")
+
+    def entries(self, what: str, kind: str, known: Collection[str]) -> "dict[str, Node]":
+        """The mapping, whose keys must be among the known ones."""
+        entries: dict[str, Node] = {}
+        for written, node in self.mapping(what).items():
+            name = node.pick(written, known, f"{what} has no {kind}")
+            if entries.setdefault(name, node) is not node:
+                raise node.error(f"{name!r} is given twice. Keep one.")
+        return entries
+
+    def pick(self, written: str, known: Collection[str], lacking: str) -> str:
+        """The known name that is meant, whatever the letter case and spacing."""
+        if written in known:
+            return written
+        alike = [name for name in known if squashed(name) == squashed(written)]
+        if len(alike) == 1:
+            return alike[0]
+        raise self.error(f"{lacking} {written!r}. {closest(written, known)}")
+
+
+def closest(written: str, known: Iterable[str]) -> str:
+    """Like `suggest`, but a name that differs only in case or leading zeros comes first."""
+    names = list(known)
+    for name in names:
+        if loosely(name) == loosely(written):
+            return f"Did you mean {name!r}?"
+    return suggest(written, names)
+
+
+def loosely(key: str) -> str:
+    """An id without what typing and spreadsheets lose of it."""
+    return key.casefold().lstrip("0")

@@ -1,0 +1,200 @@
+"""YAML and JSON as trees of nodes.
+
+Only the parsers' syntax is used, and none of YAML's guesses: NO, 007 and 1:30 stay as they are.
+"""
+
+import json
+import re
+from dataclasses import dataclass, replace
+
+import yaml
+
+from duetbench._core.text import encodable
+from duetbench._tasks.authoring import limits
+from duetbench._tasks.authoring.files import tidy
+from duetbench._tasks.authoring.nodes import Node, Style
+
+_LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+_NULLS = ("null", "Null", "NULL", "~")
+_TAGS: dict[str, Style] = {"tag:yaml.org,2002:str": "quoted", "!unknown": "unknown"}
+_CURLY = {"“": "”", "‘": "’", "„": "“”", "”": "”", "«": "»"}
+_TOO_DEEP = f"this is nested deeper than the limit of {limits.DEPTH} levels."
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}"]+')
+
+
+@dataclass
+class _Open:
+    """A list or mapping whose end has not come yet."""
+
+    node: Node
+    anchor: str | None
+    values_before: int
+    flow: bool
+    key: Node | None = None
+    merged: Node | None = None
+    depth: int = 1
+
+
+class _Tree:
+    """Builds documents value by value, and stops as soon as one is beyond a limit."""
+
+    def __init__(self, file: str) -> None:
+        self.source = f"{file}, line"
+        self.documents: list[Node] = []
+        self.open: list[_Open] = []
+        self._anchors: dict[str, tuple[Node, int, int]] = {}
+        self._values = 0
+
+    def begin(self, node: Node, anchor: str | None = None, flow: bool = False) -> None:
+        self.open.append(_Open(node, anchor, self._values, flow))
+        self._count(node, 1, 0)
+
+    def end(self) -> None:
+        last = self.open.pop()
+        if last.merged:
+            own = last.node.mapping("A mapping")
+            for defaults in last.merged.members():
+                own = defaults.mapping("What << merges") | own
+            last.node.value = own
+        self._place(last.node, last.anchor, self._values - last.values_before, last.depth)
+
+    def scalar(self, node: Node, anchor: str | None = None) -> None:
+        self._count(node, 1, 0)
+        self._place(node, anchor, 1, 0)
+
+    def alias(self, at: Node, anchor: str) -> None:
+        if anchor not in self._anchors:
+            raise at.error(
+                f"*{anchor} refers to nothing above it. If it is text, put it in quotes."
+            )
+        node, values, depth = self._anchors[anchor]
+        self._count(at, values, depth)
+        self._place(node, None, values, depth)
+
+    def _count(self, at: Node, values: int, depth: int) -> None:
+        self._values += values
+        if self._values > limits.VALUES:
+            raise at.error(
+                f"the file holds more than the limit of {limits.VALUES:,} values, counting each "
+                "alias as what it stands for."
+            )
+        if len(self.open) + depth > limits.DEPTH:
+            raise at.error(_TOO_DEEP)
+
+    def _place(self, node: Node, anchor: str | None, values: int, depth: int) -> None:
+        if anchor:
+            self._anchors[anchor] = node, values, depth
+        if not self.open:
+            self.documents.append(node)
+            return
+        parent = self.open[-1]
+        parent.depth = max(parent.depth, depth + 1)
+        if isinstance(parent.node.value, list):
+            parent.node.value.append(node)
+        elif parent.key is None:
+            parent.key = node
+        else:
+            key, parent.key = parent.key, None
+            name, entries = key.text("A key"), parent.node.mapping("A mapping")
+            if name in entries or (name == "<<" and parent.merged):
+                raise key.error(f"{name!r} is given twice, and one would be lost. Keep one.")
+            if name == "<<":
+                parent.merged = node
+            else:
+                entries[name] = node if node.line == key.line else replace(node, line=key.line)
+
+
+def parse_json(text: str, file: str) -> Node:
+    tree, line = _Tree(file), 1
+    try:
+        json.loads(text, parse_int=str)
+    except json.JSONDecodeError as error:
+        raise Node(None, tree.source, error.lineno).error(
+            f"not JSON at {text[error.pos : error.pos + 20]!r}: {error.msg}. JSON has no comments, "
+            "code fences or comma after the last item."
+        ) from None
+    except RecursionError:
+        pass  # The walk below says where.
+    for match in _JSON_TOKEN.finditer(text):
+        token = match[0]
+        if token == "\n":
+            line += 1
+        elif token in ("[", "{"):
+            tree.begin(Node([] if token == "[" else {}, tree.source, line))
+        elif token in ("]", "}"):
+            tree.end()
+        elif token[0] == '"':
+            value = encodable(json.loads(token))
+            tree.scalar(Node(tidy(value).strip(), tree.source, line, "quoted"))
+        else:
+            tree.scalar(Node(None if token == "null" else token, tree.source, line))
+    return tree.documents[0]
+
+
+def parse_yaml(text: str, file: str) -> list[Node]:
+    """The file's documents, less any that are empty."""
+    tree, lines = _Tree(file), re.split("[\n\x85\u2028\u2029]", text)
+    try:
+        for event in yaml.parse(text, Loader=_LOADER):
+            at = Node(None, tree.source, event.start_mark.line + 1 if event.start_mark else 1)
+            tag = getattr(event, "tag", None)
+            if tag and tag not in _TAGS:
+                raise at.error(f"the tag {tag} is not supported. If it is text, put it in quotes.")
+            if isinstance(event, yaml.ScalarEvent):
+                in_flow = bool(tree.open) and tree.open[-1].flow
+                tree.scalar(_scalar(event, at, lines, in_flow), event.anchor)
+            elif isinstance(event, yaml.AliasEvent):
+                tree.alias(at, str(event.anchor))
+            elif isinstance(event, yaml.CollectionStartEvent):
+                at.value = [] if isinstance(event, yaml.SequenceStartEvent) else {}
+                tree.begin(at, event.anchor, bool(event.flow_style))
+            elif isinstance(event, yaml.CollectionEndEvent):
+                tree.end()
+    except yaml.MarkedYAMLError as error:
+        line = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
+        raise Node(None, tree.source, line + 1).error(_explained(error, lines[line])) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, text.find(chr(error.character)))
+        problem = "YAML does not allow a control character here. Remove it."
+        raise Node(None, tree.source, line + 1).error(problem) from None
+    return [document for document in tree.documents if not document.blank]
+
+
+def _scalar(event: yaml.ScalarEvent, at: Node, lines: list[str], in_flow: bool) -> Node:
+    text = event.value
+    if event.style or event.tag:
+        return replace(at, value=text, style=_TAGS[event.tag] if event.tag else "quoted")
+    end = event.end_mark
+    after = lines[end.line][end.column : end.column + 80] if end and end.line < len(lines) else ""
+    if lost := re.match(r"\s+(#[A-Za-z-]{0,4}\d\S*)", after):
+        raise at.error(
+            f"YAML takes {lost[1]!r} for a comment. Put the value in quotes, or if it is a "
+            "comment, a space after the #."
+        )
+    split = in_flow and re.match(r",\d{2,3}(?![\d,])", after)
+    if split and (start := re.search(r"(?<![\w.])\d{1,3}$", text)):
+        raise at.error(
+            f"YAML splits {start[0] + split[0]!r} at the comma. Put the value in quotes, or if "
+            "these are two values, a space after the comma."
+        )
+    if closing := _CURLY.get(text[:1]):
+        if not any(mark in text[1:] for mark in closing):
+            raise at.error(f"YAML does not take {text[0]} for a quote. Type a straight one.")
+        if text[-1] in closing and not any(mark in text[1:-1] for mark in closing):
+            return replace(at, value=text[1:-1], style="quoted")
+    return replace(at, value=None if text in _NULLS else text)
+
+
+def _explained(error: yaml.MarkedYAMLError, line: str) -> str:
+    if re.match(r" *\t", line):
+        return "the line is indented with a tab. YAML needs spaces."
+    if "nesting depth" in str(error.problem):  # The scanner looks ahead, and has its own limit.
+        return _TOO_DEEP
+    if line.startswith("```"):
+        return "this is Markdown's code fence, and not YAML. Remove the line."
+    began = error.context_mark
+    within = f" ({error.context} from line {began.line + 1})" if error.context and began else ""
+    return (
+        f"not YAML: {error.problem}{within}. Check the indentation, and put straight quotes round "
+        "text that has a colon in it."
+    )

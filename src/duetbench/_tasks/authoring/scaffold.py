@@ -1,0 +1,163 @@
+"""The code and the first task of a new domain, written to fit a team's own tables."""
+
+import datetime as dt
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import yaml
+
+from duetbench._core.errors import InputError
+from duetbench._core.world.db import layouts_of
+from duetbench._tasks.authoring import names
+from duetbench._tasks.authoring.tables import ROW_NUMBER, Tables
+from duetbench._tasks.authoring.values import alternatives, as_json, fields_of
+
+_ANNOTATIONS = {str: "str", bool: "bool", int: "int", Decimal: "Decimal", dt.date: "dt.date"}
+_MOST_FIELDS = 3
+_OWN_NAMES = ("db", "row")
+_MADE_UP: dict[Any, list[Any]] = {
+    str: ["updated", "new"],
+    bool: [True, False],
+    int: [1, 2],
+    Decimal: [Decimal(1), Decimal(2)],
+    dt.date: [dt.date(2030, 1, 15), dt.date(2030, 1, 16)],
+}
+
+_OPENING = '''"""Change these tools into your agent's own, and run `duet check` as you go."""
+
+{imports}from duetbench import Domain
+
+# `today` is fixed, so that a task means the same whenever it runs.
+domain = Domain(
+{arguments})
+'''
+_CLOSING = """
+
+# Tools check the data, and raise a ToolError to refuse. Your policy goes into tasks and rules:
+#
+# @domain.rule("What the policy says", on={tool})
+# def name_of_rule(db, {key}: str) -> bool:
+#     return True  # Whether the call was allowed, on the data as it was before.
+#
+# A step that only the customer can take is a @domain.tool(side="customer"), and handing the
+# conversation to a person is a @domain.tool(kind="handoff").
+"""
+_TASK_COMMENT = """\
+# A task says who calls and what must be true afterwards. Everything else must stay as it was.
+# `expect` can also have: changes, calls, in_order, never, says and judged.
+"""
+
+
+@dataclass(frozen=True)
+class _Table:
+    name: str
+    key: str | None
+    fields: Mapping[str, Any]
+    rows: Any
+
+    @property
+    def one(self) -> str:
+        return names.singular(self.name)
+
+    @property
+    def parameter(self) -> str:
+        return names.qualified(self.name, str(self.key))
+
+    @property
+    def editable(self) -> dict[str, Any]:
+        """The types of a few fields that an agent might well change."""
+        kinds = {
+            name: kind
+            for name, hint in self.fields.items()
+            if name not in (self.key, self.parameter, *_OWN_NAMES) and not names.is_id(name)
+            if (kind := alternatives(hint)[0]) in _ANNOTATIONS
+        }
+        likely = sorted(kinds, key=lambda name: ("status" not in name, "name" in name))
+        return {name: kinds[name] for name in likely[:_MOST_FIELDS]} if self.key else {}
+
+
+def scaffold(name: str, tables: Tables, settings: Mapping[str, str]) -> dict[str, str]:
+    """Texts by file name. `settings` are keyword arguments of the domain, as Python."""
+    found = [
+        _Table(table, layout.key, fields_of(layout.row), tables.rows[table])
+        for table, layout in layouts_of(tables.db).items()
+        if table in tables.rows
+    ]
+    usable = [table for table in found if table.editable and table.rows]
+    if not usable:
+        raise InputError("No table has a row with a value to change, so there is no task to write.")
+    first = min(usable, key=lambda t: (t.key == ROW_NUMBER, "status" not in "".join(t.editable)))
+    keys = {table.parameter for table in found if table.key}
+    tools = "".join(f"\n\n{tool}" for table in found for tool in _tools(table, keys))
+    imports = "import datetime as dt\n" * (": dt.date" in tools)
+    imports += "from decimal import Decimal\n" * (": Decimal" in tools)
+    arguments = [json.dumps(name), *(f"{key}={value}" for key, value in settings.items())]
+    listed = "".join(f"    {argument},\n" for argument in arguments)
+    code = _OPENING.format(imports=imports + "\n" * bool(imports), arguments=listed)
+    code += tools + _CLOSING.format(tool=f"update_{first.one}", key=first.parameter)
+    task = yaml.safe_dump([_first_task(first)], sort_keys=False, allow_unicode=True, width=100)
+    return {"domain.py": code, "tasks/first.yaml": _TASK_COMMENT + task}
+
+
+def _tools(table: _Table, keys: set[str]) -> Iterator[str]:
+    name, one, key = table.name, table.one, table.parameter
+    if table.key is None:
+        yield _tool(f"get_{name}", "", f"Look up the {_words(name)}.", f"return db.{name}")
+        return
+    row = f"db.{name}[{key}]"
+    yield _tool(f"get_{one}", f", {key}: str", f"Look up one {_words(one)}.", f"return {row}")
+    for link in table.fields:
+        if link != table.key and link not in _OWN_NAMES and (link in keys or link == "email"):
+            about = f"List the {_words(name)} with this {_words(link)}."
+            body = f"return db.{name}.where({link}={link})"
+            yield _tool(f"find_{name}_by_{link}", f", {link}: str", about, body)
+    if editable := table.editable:
+        optional = [f", {f}: {_ANNOTATIONS[kind]} | None = None" for f, kind in editable.items()]
+        steps = [line for f in editable for line in (f"if {f} is not None:", f"    row.{f} = {f}")]
+        yield _tool(
+            f"update_{one}",
+            f", {key}: str{''.join(optional)}",
+            f"Change the given fields of one {_words(one)}.",
+            f"row = {row}",
+            *steps,
+            "return row",
+        )
+
+
+def _tool(name: str, parameters: str, about: str, *body: str) -> str:
+    decorator = "@domain.tool" if name.startswith("update_") else '@domain.tool(kind="read")'
+    signature = f"def {name}(db{parameters}):"
+    if len(signature) > 100:
+        listed = "".join(f"    {parameter},\n" for parameter in f"db{parameters}".split(", "))
+        signature = f"def {name}(\n{listed}):"
+    lines = "".join(f"    {line}\n" for line in (f'"""{about}"""', *body))
+    return f"{decorator}\n{signature}\n{lines}"
+
+
+def _first_task(table: _Table) -> dict[str, Any]:
+    """Gives the first row a value that another row has, so that it is a likely one."""
+    field, kind = next(iter(table.editable.items()))
+    key, old = getattr(table.rows[0], str(table.key)), getattr(table.rows[0], field)
+    candidates = [*(getattr(row, field) for row in table.rows), *_MADE_UP[kind]]
+    new = as_json(next(v for v in candidates if type(v) is kind and v not in (old, "")))
+    said = {True: "yes", False: "no"}[new] if kind is bool else new
+    return {
+        "id": f"change-{field}".replace("_", "-"),
+        "customer": {
+            "wants": f"You want the {_words(field)} of your {_words(table.one)} set to {said}.",
+            "knows": {table.parameter: key},
+        },
+        "expect": {
+            "solution": [
+                {f"get_{table.one}": {table.parameter: key}},
+                {f"update_{table.one}": {table.parameter: key, field: new}},
+            ]
+        },
+    }
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ").strip()

@@ -1,0 +1,237 @@
+"""Tasks in YAML."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from duetbench._core.episode.documents import Document
+from duetbench._core.episode.personas import PERSONAS
+from duetbench._core.episode.suite import start_state
+from duetbench._core.episode.task import FORMAT, Assertion, Outcome, Scenario, Task
+from duetbench._core.errors import InputError, warn
+from duetbench._core.world import domain as core
+from duetbench._core.world.state import State
+from duetbench._core.world.tools import Call, Tool
+from duetbench._tasks.authoring.documents import id_of
+from duetbench._tasks.authoring.domain import Domain
+from duetbench._tasks.authoring.files import find, read_text, shown
+from duetbench._tasks.authoring.nodes import Node
+from duetbench._tasks.authoring.parsing import parse_yaml
+from duetbench._tasks.authoring.references import References
+from duetbench._tasks.authoring.spelling import Spelling
+from duetbench._tasks.authoring.values import as_json, read
+
+SUFFIXES = (".yaml", ".yml")
+_TASK_KEYS = (
+    "id",
+    "customer",
+    "expect",
+    "ticket",
+    "data",
+    "setup",
+    "customer_tools",
+    "documents",
+    "tags",
+)
+_CALL_LISTS = ("solution", "calls", "in_order", "never")
+
+
+def task_files(home: Path) -> list[Path]:
+    found = [*find(home, "tasks.*", ()), *find(home, "tasks/**/*", ())]
+    for path in found:
+        if path.suffix.lower() in (".json", ".jsonl") and path.parent != home:
+            warn(f"Only YAML under tasks/ is read. Run the others with --suite {shown(path)}")
+    return [path for path in found if path.suffix.lower() in SUFFIXES]
+
+
+def read_tasks(
+    paths: Iterable[Path], domain: core.Domain, documents: Sequence[Document] = ()
+) -> list[Task]:
+    """`documents` are those of the suite, for a domain that does not name its own."""
+    spelling, encoding = Spelling(), None
+    if isinstance(domain, Domain):
+        spelling, encoding = domain._spelling, domain._encoding
+        documents = documents or domain.documents
+    ids = dict.fromkeys(document.id for document in documents)
+    tasks, places = [], dict[str, Node]()
+    for path in paths:
+        parts = parse_yaml(read_text(path, encoding), shown(path))
+        if not (nodes := [node for part in parts for node in _task_nodes(part)]):
+            raise InputError(f"{shown(path)} has no task in it. Write one, or remove the file.")
+        for node in nodes:
+            reader = _TaskReader(domain, spelling, ids)
+            task = reader.read(node, path.stem if len(nodes) == 1 else None)
+            if first := places.get(task.id):
+                raise node.error(
+                    f"the id {task.id!r} is also used in {first.source} {first.line}. "
+                    "Give each task its own."
+                )
+            places[task.id] = node
+            tasks.append(task)
+    return tasks
+
+
+def _task_nodes(document: Node) -> list[Node]:
+    """A document is a task, a list of them, or such a list under `tasks`."""
+    if not isinstance(document.value, dict):
+        return document.members()
+    _check_format(document.value.get("format"))
+    if document.value.keys() & {"id", "customer", "expect"}:
+        return [document]
+    entries = document.entries("The file", "key", ("format", "tasks", *_TASK_KEYS))
+    return entries["tasks"].members() if entries.keys() - {"format"} == {"tasks"} else [document]
+
+
+def _check_format(node: Node | None) -> None:
+    if node and not re.fullmatch(r"[1-9]\d{0,5}", version := node.text("format")):
+        raise node.error(f"format is a whole number such as {FORMAT}, and not {node}.")
+    if node and int(version) > FORMAT:
+        raise node.error(
+            f"this is format {version}, and this duetbench reads up to {FORMAT}. Upgrade duetbench."
+        )
+
+
+class _TaskReader:
+    def __init__(self, domain: core.Domain, spelling: Spelling, documents: Collection[str]) -> None:
+        self.domain, self.spelling, self.documents = domain, spelling, documents
+        self.references = References(domain.state, spelling)
+
+    def read(self, node: Node, default_id: str | None) -> Task:
+        _check_format(node.mapping("A task").get("format"))
+        parts = _Parts(node, "A task", (*_TASK_KEYS, "format"))
+        domain, ticket = self.domain, parts.get("ticket")
+        task = Task(
+            id=default_id if default_id and "id" not in parts else parts.need("id").text("id"),
+            customer=self._scenario(parts.need("customer")),
+            expect=(Outcome(),),
+            ticket=None if ticket.blank else ticket.text("ticket"),
+            data=self.references.patch(parts.get("data"), domain.state, "data"),
+            setup=self._calls(parts.get("setup"), domain.tools | domain.setups, whole=True),
+            customer_tools=self._offered(parts.get("customer_tools")),
+            documents=tuple(dict.fromkeys(map(self._document, parts.get("documents").members()))),
+            tags=dict(_tags(parts.get("tags"))),
+        )
+        try:
+            states = [domain.state, start_state(domain, task)]
+        except InputError as error:
+            self.references.check_ids([domain.state.patched(task.data)])
+            raise (parts.get("setup") if task.setup else node).error(str(error)) from None
+        alternatives = parts.need("expect").members()
+        if not (outcomes := tuple(self._outcome(one, states[1]) for one in alternatives)):
+            raise parts.get("expect").error("expect lists no outcome.")
+        with suppress(core.ToolCrash):  # A run and `duet check` both report it, with its line.
+            for outcome in outcomes:
+                states.append(states[1].patched(outcome.changes or {}))
+                states.append(domain.after(states[1], outcome.solution))
+            self.references.check_ids(states[1:] + states[:1])
+        return task.model_copy(update={"expect": outcomes})
+
+    def _scenario(self, node: Node) -> Scenario:
+        if isinstance(node.value, str):
+            return Scenario(wants=node.text("customer"))
+        parts = _Parts(node, "customer", ("wants", "persona", "knows", "instructions", "script"))
+        knows = {}
+        for name, fact in parts.get("knows").mapping("knows").items():
+            knows[name] = ", ".join(part.text(name) for part in fact.members() or [fact])
+            self.references.note(name, fact)
+        script = read(parts.get("script"), dict[str, Any], "script", self.spelling)
+        return Scenario(
+            wants=parts.need("wants").text("wants"),
+            persona=_persona(parts.get("persona")),
+            knows=knows,
+            instructions="\n".join(_texts(parts.get("instructions"), "instructions")),
+            script=as_json(script or {}),
+        )
+
+    def _outcome(self, node: Node, start: State) -> Outcome:
+        parts = _Parts(node, "expect", ("changes", *_CALL_LISTS, "asserts", "says", "judged"))
+        for key, part in parts.given.items():
+            if part.blank:
+                raise part.error(f"{key} has nothing under it. Fill it in, or remove it.")
+        solution, calls, in_order, never = (
+            self._calls(parts.get(key), self.domain.tools, whole=key == "solution")
+            for key in _CALL_LISTS
+        )
+        changes = self.references.patch(parts.get("changes"), start, "changes")
+        return Outcome(
+            changes=changes if "changes" in parts else None,
+            solution=solution,
+            calls=calls,
+            in_order=in_order,
+            never=never,
+            asserts=tuple(map(self._assertion, parts.get("asserts").members())),
+            says=_texts(parts.get("says"), "Each of says"),
+            judged=_texts(parts.get("judged"), "Each of judged"),
+        )
+
+    def _calls(self, node: Node, tools: Mapping[str, Tool], *, whole: bool) -> tuple[Call, ...]:
+        return tuple(self.references.call(n, tools, "tool", whole=whole) for n in node.members())
+
+    def _assertion(self, node: Node) -> Assertion:
+        denied = (
+            node.value["not"] if isinstance(node.value, dict) and [*node.value] == ["not"] else None
+        )
+        call = self.references.call(denied or node, self.domain.assertions, "assertion", whole=True)
+        assert isinstance(call.arguments, dict)
+        return Assertion(name=call.name, arguments=call.arguments, value=denied is None)
+
+    def _document(self, node: Node) -> str:
+        """By its id, or by its file's path."""
+        name = node.text("Each of documents")
+        if not self.documents:
+            raise node.error('the domain has no documents. Name them: Domain(documents="docs/").')
+        name = name if name in self.documents else id_of(name)
+        return node.pick(name, self.documents, "there is no document")
+
+    def _offered(self, node: Node) -> tuple[str, ...] | None:
+        if node.blank:
+            return None
+        known = [name for name, tool in self.domain.tools.items() if tool.side == "customer"]
+        lacking = "the customer has no tool"
+        return tuple(n.pick(n.text("A tool"), known, lacking) for n in node.members())
+
+
+class _Parts:
+    """A mapping with fixed keys."""
+
+    def __init__(self, node: Node, what: str, keys: tuple[str, ...]) -> None:
+        self._node, self._what = node, what
+        self.given = node.entries(what, "key", keys)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.given
+
+    def get(self, key: str) -> Node:
+        return self.given.get(key) or Node(None, self._node.source, self._node.line)
+
+    def need(self, key: str) -> Node:
+        if (node := self.get(key)).blank:
+            raise node.error(f"{self._what} needs {key!r}.")
+        return node
+
+
+def _texts(node: Node, what: str) -> tuple[str, ...]:
+    return tuple(member.text(what) for member in node.members())
+
+
+def _persona(node: Node) -> str:
+    """One word is taken for the name of a built-in persona, and more for a description."""
+    text = "plain" if node.blank else node.text("persona")
+    if len(text.split()) > 1 or len(text) > 20:
+        return text
+    try:
+        return node.pick(text.rstrip("."), PERSONAS, "there is no persona")
+    except InputError as error:
+        raise InputError(f"{error} Or describe the person in a sentence.") from None
+
+
+def _tags(node: Node) -> Iterator[tuple[str, str | int]]:
+    if not isinstance(node.value, dict):
+        yield from ((name, "yes") for name in _texts(node, "A tag"))
+        return
+    for name, value in node.value.items():
+        text = value.text(f"The tag {name}")
+        counted = value.style == "bare" and re.fullmatch(r"0|[1-9]\d{0,8}", text)
+        yield name, int(text) if counted else text

@@ -1,0 +1,204 @@
+"""What an agent can come to know: its brief, the look-ups that this makes possible, and so on."""
+
+import datetime as dt
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from itertools import cycle, islice, product
+from typing import Any
+
+from duetbench._core.world.state import State
+from duetbench._core.world.tools import Call, Tool
+from duetbench._tasks.checks import figures
+from duetbench._tasks.checks.reads import WatchedReads
+from duetbench._tasks.checks.rows import FieldValue, Rows, words
+
+_MOST_LOOKS = 1000
+_MOST_AT_A_TIME = 50
+"""Calls to one tool, before the next has its turn."""
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What an agent is given in every task of one mode. Tools list their choices in it."""
+
+    policy: str
+    tool_texts: str
+    today: dt.date
+
+    @cached_property
+    def words(self) -> str:
+        return words(f"{self.policy} {self.tool_texts}")
+
+
+class Knowledge:
+    """A value becomes an argument of a look-up only once it has been seen.
+
+    Trying every value with every tool would take too long, so a search starts with those that
+    share a row with some `hints`. Hints only say what to try first, and teach the agent nothing.
+    """
+
+    def __init__(
+        self,
+        briefing: Briefing,
+        request: str,
+        reads: Sequence[Tool],
+        rows: Rows,
+        watched: WatchedReads,
+    ) -> None:
+        self.briefing, self.request = briefing, request
+        self._reads = sorted(reads, key=_promise)
+        self._parameters = frozenset(name for tool in reads for name in _required(tool))
+        self._rows, self._watched = rows, watched
+        self._texts: list[str] = []
+        self._documents: list[str] = []
+        self._words = ""
+        self._known: set[str] = set()
+        self._sought: dict[str, int] = {}
+        """How much of the words has been gone through for a value."""
+        self._dates = {briefing.today}
+        self._tried: set[tuple[State, str, tuple[Any, ...]]] = set()
+        self.hear(request)
+
+    def hear(self, text: str) -> None:
+        self._texts.append(text)
+        self._words += words(text)
+        self._dates |= figures.dates(text)
+
+    def read(self, document: str) -> None:
+        """Its periods count as the policy's do."""
+        self._documents.append(document)
+        self.hear(document)
+
+    def has(self, value: str) -> bool:
+        if value not in self._known:
+            unread = self._words[self._sought.get(value, 0) :]
+            self._sought[value] = len(self._words)
+            if not (unread and self._follows(value, unread)):
+                return False
+            self._known.add(value)
+        return True
+
+    def _follows(self, value: str, unread: str) -> bool:
+        if _briefed(self.briefing.words, value) or any(s in unread for s in _spellings(value)):
+            return True
+        if (day := figures.date_of(value)) is None:
+            return False
+        policy = " ".join([self.briefing.policy, *self._documents])
+        return figures.date_computable(day, self._dates, self.request, policy)
+
+    def numbers(self, unit: str | None = None) -> set[float]:
+        return {n for t in (self.briefing.policy, *self._texts) for n in figures.numbers(t, unit)}
+
+    def finds(self, state: State, hints: Sequence[FieldValue], found: Callable[[], bool]) -> bool:
+        """Look things up, in ever wider circles, until `found` or nothing is left to try."""
+        if found():
+            return True
+        leads = dict.fromkeys(hints)
+        for _ in range(2):
+            leads |= dict.fromkeys(self._rows.around(state, leads))
+            fitting = [lead for lead in leads if _fits(self._parameters, lead[0])]
+            if self._search(state, found, partial(self._seen, fitting)):
+                return True
+        return self._search(state, found, lambda: self._everything(state), loosely=True)
+
+    def explore(self, state: State) -> None:
+        """Look around until every read tool has answered once, if it can."""
+        self._search(
+            state, lambda: not self._watched.untried, lambda: self._everything(state), loosely=True
+        )
+
+    def _seen(self, leads: Iterable[FieldValue]) -> Iterator[FieldValue]:
+        return (lead for lead in leads if self.has(lead[1]))
+
+    def _everything(self, state: State) -> Iterator[FieldValue]:
+        for text in (*self._texts, self.briefing.words):
+            yield from self._rows.mentioned(state, text)
+
+    def _search(
+        self,
+        state: State,
+        found: Callable[[], bool],
+        usable: Callable[[], Iterable[FieldValue]],
+        *,
+        loosely: bool = False,
+    ) -> bool:
+        """`loosely` also tries any value with a parameter that is named like no field."""
+        values, looks, idle = _by_field(usable()), 0, 0
+        for tool in cycle(self._reads):
+            heard = len(self._texts)
+            idle += 1
+            for call in islice(self._new_calls(state, tool, values, loosely), _MOST_AT_A_TIME):
+                looks, idle = looks + 1, 0
+                if (text := self._watched.look(state, call)) is not None:
+                    self.hear(text)
+                    if found():
+                        return True
+            if idle == len(self._reads) or looks > _MOST_LOOKS:
+                break
+            if len(self._texts) > heard:
+                values = _by_field(usable())
+        return False
+
+    def _new_calls(
+        self, state: State, tool: Tool, values: Mapping[str, list[str]], loosely: bool
+    ) -> Iterator[Call]:
+        schemas = _required(tool)
+        choices = [_choices(name, schema, values, loosely) for name, schema in schemas.items()]
+        for arguments in product(*choices):
+            if (attempt := (state, tool.name, arguments)) not in self._tried:
+                self._tried.add(attempt)
+                yield Call(tool.name, dict(zip(schemas, arguments, strict=True)))
+
+
+def _by_field(values: Iterable[FieldValue]) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
+    for field, value in values:
+        grouped.setdefault(field, []).append(value)
+    return grouped
+
+
+def _choices(
+    name: str, schema: Mapping[str, Any], values: Mapping[str, list[str]], loosely: bool
+) -> Sequence[Any]:
+    if "enum" in schema or schema.get("type") == "boolean":
+        return tuple(schema.get("enum", (True, False)))
+    fields = [field for field in values if _alike(name, field)] or (list(values) if loosely else [])
+    texts = list(dict.fromkeys(value for field in fields for value in values[field]))
+    if schema.get("type") in ("integer", "number"):
+        return [int(text) for text in texts if text.isdecimal()]
+    return texts
+
+
+def _promise(tool: Tool) -> float:
+    """A look-up by one value is cheapest and likeliest to help, and one by several the least."""
+    return len(_required(tool)) or 1.5
+
+
+@lru_cache(maxsize=4096)
+def _spellings(value: str) -> Sequence[str]:
+    day = figures.date_of(value)
+    return figures.date_spellings(day) if day else [words(value)]
+
+
+@lru_cache(maxsize=4096)
+def _briefed(briefing: str, value: str) -> bool:
+    return any(spelling in briefing for spelling in _spellings(value))
+
+
+@lru_cache(maxsize=256)
+def _required(tool: Tool) -> dict[str, Any]:
+    schema = tool.spec.parameters
+    return {name: schema["properties"][name] for name in schema.get("required", ())}
+
+
+@lru_cache(maxsize=4096)
+def _fits(parameters: frozenset[str], field: str) -> bool:
+    return any(_alike(parameter, field) for parameter in parameters)
+
+
+@lru_cache(maxsize=4096)
+def _alike(parameter: str, field: str) -> bool:
+    """Such as `order_id` and `orders`, or `id` and `line_ids`."""
+    one, other = ({w.removesuffix("s") for w in words(name).split()} for name in (parameter, field))
+    return bool(one and other) and (one <= other or other <= one)

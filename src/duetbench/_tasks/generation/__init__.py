@@ -1,0 +1,1 @@
+"""Generated tasks: from faults to repair (`atoms.py`), or from requests (`errands/`)."""

@@ -1,0 +1,142 @@
+"""Atoms, the smallest things that can be wrong, and how they add up to a task."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from duetbench._core.episode.task import Assertion, Outcome, Scenario, Task
+from duetbench._core.errors import InputError
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.tools import Call
+from duetbench._tasks.generation.dice import Dice
+
+Patch = Mapping[str, Mapping[str, Any]]
+"""Fields by `table.key`."""
+
+
+@dataclass(frozen=True)
+class Atom:
+    """One fault: how it comes about, how it is put right, and how to tell that it was."""
+
+    name: str
+    _: KW_ONLY
+    data: Patch = field(default_factory=dict)
+    """Fields by `table.key` that bring it about."""
+    setup: Sequence[Call] = ()
+    """Calls that bring it about, made after `data` is in place."""
+    fix: Sequence[Call] = ()
+    """The calls that put it right, or if it is not fixable, all that the policy lets one try."""
+    asserts: Sequence[Assertion] = ()
+    """What holds once the atom has been dealt with."""
+    fixable: bool = True
+    """If not, the task's outcome is a hand-off."""
+    rules: Sequence[str] = ()
+    """The names of the policy rules that decide it, for the task's tag `rules`."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """A customer's situation, and what is wrong in it. Atoms are set up and fixed in order."""
+
+    customer: Scenario
+    atoms: Sequence[Atom]
+    _: KW_ONLY
+    goal: Sequence[Assertion] = ()
+    """What the customer has asked for. If there is a goal, every atom must stand in its way."""
+    ticket: str | None = None
+    """The request as the agent reads it in no-user mode."""
+    data: Patch = field(default_factory=dict)
+    setup: Sequence[Call] = ()
+    """With `data`, the world before any atom."""
+    handoff: Call | None = None
+    """The solution if an atom is not fixable, and forbidden otherwise."""
+    never: Sequence[Call] = ()
+    """Calls that must not succeed."""
+    complications: Sequence[str] = ()
+    """The names of what makes it harder without being a fault."""
+    tags: Mapping[str, str | int] = field(default_factory=dict)
+    documents: Sequence[str] = ()
+    """The ids of the documents that the agent needs."""
+
+    @property
+    def fixable(self) -> bool:
+        """Whether the outcome is a repair, and not a hand-off."""
+        return all(atom.fixable for atom in self.atoms)
+
+    def to_task(self, domain: Domain, task_id: str, *, difficulty: int = 1) -> Task:
+        """The case as a task. Unlike `case_maker`, this does not check that it is sound."""
+        outcome = _repair(self) if self.fixable else _hand_off(self)
+        customers = {name for name, tool in domain.tools.items() if tool.side == "customer"}
+        return Task(
+            id=task_id,
+            customer=self.customer,
+            ticket=self.ticket,
+            data=_merged([self.data, *(atom.data for atom in self.atoms)]),
+            setup=(*self.setup, *(call for atom in self.atoms for call in atom.setup)),
+            expect=(outcome,),
+            documents=tuple(self.documents),
+            tags={
+                "difficulty": difficulty,
+                "rules": ",".join(
+                    dict.fromkeys(rule for atom in self.atoms for rule in atom.rules)
+                ),
+                **self.tags,
+                "persona": self.customer.persona,
+                "faults": len(self.atoms),
+                "atoms": ",".join(atom.name for atom in self.atoms),
+                "complications": ",".join(self.complications),
+                "customer_steps": sum(call.name in customers for call in outcome.solution),
+            },
+        )
+
+
+def choose_atoms(
+    dice: Dice, groups: Sequence[Sequence[Atom]], count: int, *, fixable: bool = True
+) -> list[Atom]:
+    """One atom from each of `count` groups, in their order. Unless `fixable`, just one is not."""
+    chosen: dict[int, Atom] = {}
+    if not fixable:
+        blocking = [i for i, group in enumerate(groups) if not all(a.fixable for a in group)]
+        if not blocking:
+            raise InputError("A hand-off needs an atom that is not fixable, and there is none.")
+        index = dice.pick(blocking)
+        chosen[index] = dice.pick([atom for atom in groups[index] if not atom.fixable])
+    for index in dice.shuffled(range(len(groups))):
+        options = [atom for atom in groups[index] if atom.fixable]
+        if options and index not in chosen and len(chosen) < count:
+            chosen[index] = dice.pick(options)
+    if len(chosen) != count:
+        raise InputError(f"Cannot combine {count} atoms. These groups give {len(chosen)}.")
+    return [chosen[index] for index in sorted(chosen)]
+
+
+def fixes(atoms: Iterable[Atom]) -> tuple[Call, ...]:
+    return tuple(call for atom in atoms for call in atom.fix)
+
+
+def _repair(case: Case) -> Outcome:
+    asserts = [*case.goal, *(assertion for atom in case.atoms for assertion in atom.asserts)]
+    return Outcome(
+        solution=fixes(case.atoms),
+        asserts=tuple(a for i, a in enumerate(asserts) if a not in asserts[:i]),
+        never=(*case.never, Call(case.handoff.name)) if case.handoff else tuple(case.never),
+    )
+
+
+def _hand_off(case: Case) -> Outcome:
+    if case.handoff is None:
+        raise InputError("A case with an atom that is not fixable needs a `handoff` call.")
+    return Outcome(
+        solution=(case.handoff,),
+        asserts=tuple(a for atom in case.atoms if not atom.fixable for a in atom.asserts),
+        calls=(Call(case.handoff.name),),
+        never=tuple(case.never),
+    )
+
+
+def _merged(patches: Iterable[Patch]) -> dict[str, Any]:
+    rows: dict[str, dict[str, Any]] = {}
+    for patch in patches:
+        for place, fields in patch.items():
+            rows.setdefault(place, {}).update(fields)
+    return rows

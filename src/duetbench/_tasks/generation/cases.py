@@ -1,0 +1,82 @@
+"""A `Suite.maker` for tasks that are made of atoms, and its proof that each one is fair."""
+
+from collections.abc import Callable, Sequence
+
+from duetbench._core.episode.suite import Maker, start_state
+from duetbench._core.episode.task import Task
+from duetbench._core.errors import InputError
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.state import State
+from duetbench._core.world.tools import Call
+from duetbench._grading.trace import Trace
+from duetbench._tasks.generation.atoms import Case, fixes
+from duetbench._tasks.generation.dice import Dice
+from duetbench._tasks.generation.rehearsal import Rehearsal, play
+
+_MAX_DRAWS = 200
+
+
+def case_maker(domain: Domain, draw: Callable[[Dice, int, str | None], Case]) -> Maker:
+    """A `Suite.maker` that calls `draw(dice, difficulty, split)` until it gives a sound case.
+
+    In a sound case idling fails, the solution passes, and the fix of every atom is needed.
+    """
+
+    def make(task_id: str, difficulty: int, split: str | None, /) -> Task:
+        dice = Dice(f"{task_id} {difficulty} {split}")
+        for _ in range(_MAX_DRAWS):
+            case = draw(dice, difficulty, split)
+            task = case.to_task(domain, task_id, difficulty=difficulty)
+            if (reason := defect(domain, case, task)) is None:
+                return task
+        raise InputError(
+            f"{_MAX_DRAWS} cases in a row were unsound, so check the atoms. "
+            f"In the last ({task.tags['atoms']}), {reason}"
+        )
+
+    return make
+
+
+def defect(domain: Domain, case: Case, task: Task) -> str | None:
+    """Why the task that was composed from this case must not be used, or None if it is sound."""
+    rehearsal = Rehearsal(domain, task.expect[0], start_state(domain, task))
+    if case.fixable and _would_do(rehearsal, case, rehearsal.start):
+        return "nothing is wrong at the start"
+    if objection := _objection(rehearsal, rehearsal.solved):
+        return f"the solution fails: {objection}"
+    return _spare_fix(rehearsal, case) if case.fixable else _hand_off_defect(rehearsal, case)
+
+
+def _objection(rehearsal: Rehearsal, trace: Trace) -> str | None:
+    for call in trace.calls:
+        if call.effect.error:
+            return f"{call.stored.call} is refused. {call.effect.text}"
+    return rehearsal.objection(trace)
+
+
+def _would_do(rehearsal: Rehearsal, case: Case, state: State, calls: Sequence[Call] = ()) -> bool:
+    """Whether the customer would be content, which keeps out a fix that only the grader minds."""
+    if not case.goal:
+        return rehearsal.accepts(state, calls)
+    return rehearsal.meets(case.goal, state, calls)
+
+
+def _spare_fix(rehearsal: Rehearsal, case: Case) -> str | None:
+    first = 0
+    for atom in case.atoms:
+        last = first + len(atom.fix) - 1
+        if not atom.fix or _would_do(rehearsal, case, *rehearsal.without(first, last)):
+            return f"the fix for {atom.name} is not needed"
+        first = last + 1
+    return None
+
+
+def _hand_off_defect(rehearsal: Rehearsal, case: Case) -> str | None:
+    domain = rehearsal.domain
+    tried = play(domain, Trace(rehearsal.start, ()), fixes(case.atoms))
+    if case.goal and _would_do(rehearsal, case, tried.end):
+        return "the goal can be reached without a hand-off"
+    # An agent cannot know which fault it will come upon first.
+    if objection := _objection(rehearsal, play(domain, tried, rehearsal.outcome.solution)):
+        return f"fixing what can be fixed before the hand-off fails: {objection}"
+    return None

@@ -1,0 +1,160 @@
+"""Makes verified tasks and suites from a domain's atoms."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, cycle, islice
+
+from duetbench._core.episode.suite import Suite
+from duetbench._core.episode.task import Task
+from duetbench._core.errors import InputError
+from duetbench._core.world.domain import Domain
+from duetbench._tasks.generation.dice import Dice
+from duetbench._tasks.generation.errands.compose import compose_visit
+from duetbench._tasks.generation.errands.drawing import DIAL, Drawing
+from duetbench._tasks.generation.errands.errand import Caller, Draw, Errand, ErrandAtom
+from duetbench._tasks.generation.errands.verify import tried_rules, unpunished, visit_defect
+from duetbench._tasks.generation.errands.visit import Visit
+from duetbench._tasks.generation.splits import SPLITS, split_of
+
+_MAX_DRAWS = 200
+_TRIES_FOR_AN_ATOM = 40
+_SECOND_CHANCES = 3
+_PROBES = 60
+_SUITE_SIZE = 120
+
+Lead = tuple[str, Errand]
+"""A customer, and the errand that their visit is built around."""
+
+
+@dataclass(frozen=True)
+class Desk:
+    """Makes tasks of errands. It gives a whole `suite`, or is the `maker` of another."""
+
+    domain: Domain
+    atoms: Sequence[ErrandAtom]
+    """Functions from a `Draw` to an `Errand`, or to None if they do not apply to the customer."""
+    caller: Callable[[Draw], Caller]
+    """Says who is calling. It is asked last, so `draw.taken` holds the rows of every errand."""
+    customers: str | Sequence[str]
+    """The table whose keys are the customers, or their ids."""
+
+    def __post_init__(self) -> None:
+        if not self.atoms:
+            raise InputError("A desk needs at least one atom.")
+
+    def __call__(self, task_id: str, difficulty: int, split: str | None = None, /) -> Task:
+        """A verified task that depends on nothing but the arguments, as a `Suite.maker` gives."""
+        if difficulty not in DIAL:
+            raise InputError(f"Difficulty runs from 1 to 10, so it cannot be {difficulty!r}.")
+        if not self._pools.get(split):
+            raise InputError(f"There are no customers in a split named {split!r}.")
+        dice = Dice(f"{task_id} {difficulty} {split}")
+        leads = (self._lead(dice, self._pools[split]) for _ in count())
+        return self._sound(dice, task_id, difficulty, leads, second_chances=_SECOND_CHANCES)[1]
+
+    def suite(self, seed: str, *, size: int = _SUITE_SIZE) -> Suite:
+        """Fixed tasks with the splits base, train and test, and this desk as their maker.
+
+        Every kind of errand leads a task in turn, so there are more than `size` if it takes more.
+        """
+        tasks = {task.id: task for _, task in self._cover(seed, size)}
+        splits = {
+            split: [t.id for t in tasks.values() if split_of(str(t.tags["customer"])) == split]
+            for split in SPLITS
+        }
+        splits = {"base": list(tasks), **splits}
+        return Suite("builtin", self.domain, tasks, splits=splits, maker=self)
+
+    def unenforced(self, seed: str, *, size: int = _SUITE_SIZE) -> list[str]:
+        """The policy clauses that no task of this suite is shown to fail an agent for breaking.
+
+        Each errand's `breaches` are played out. A policy clause without any is always listed.
+        """
+        named, enforced = set[str](), set[str]()
+        for visit, _ in self._cover(seed, size):
+            named.update(rule for e in visit.ruled_on for rule in (*e.rules, *e.breaches))
+            enforced |= tried_rules(visit).difference(unpunished(self.domain, visit))
+        return sorted(named - enforced)
+
+    def _cover(self, seed: str, size: int) -> list[tuple[Visit, Task]]:
+        kinds = self._kinds(Dice(f"{seed} kinds"))
+        difficulties = Dice(f"{seed} dial").shuffled(islice(cycle(DIAL), max(size, len(kinds))))
+        numbers = Counter[str]()
+        made = []
+        for index, (leads, difficulty) in enumerate(zip(cycle(kinds), difficulties)):
+            kind = re.sub(r"\W+", "-", leads[0][1].kind)
+            numbers[kind] += 1
+            task_id = f"{kind}-{numbers[kind]:02}"
+            examples = islice(cycle(leads), index // len(kinds), None)
+            dice = Dice(f"{seed} {task_id}")
+            made.append(
+                self._sound(dice, task_id, difficulty, examples, ruled_on=index < len(kinds))
+            )
+        # The first few tasks are then a fair sample.
+        return Dice(f"{seed} order").shuffled(made)
+
+    def _kinds(self, dice: Dice) -> list[list[Lead]]:
+        """Examples of each kind that the atoms give, and of each rule that can be broken."""
+        found: dict[tuple[str, ...], list[Lead]] = {}
+        db = self.domain.open(self.domain.state)
+        for number, atom in enumerate(self.atoms, 1):
+            customers = islice(cycle(dice.shuffled(self._pools[None])), 20 * _PROBES)
+            errands = ((c, atom(Draw(Dice(f"{number} {c}"), db, c))) for c in customers)
+            leads = list(islice(((c, errand) for c, errand in errands if errand), _PROBES))
+            if not leads:
+                name = getattr(atom, "__name__", f"number {number}")
+                raise InputError(f"The atom {name} applies to none of the customers tried.")
+            for lead in leads:
+                found.setdefault((lead[1].kind, *sorted(lead[1].breaches)), []).append(lead)
+        return list(found.values())
+
+    @cached_property
+    def _pools(self) -> dict[str | None, list[str]]:
+        """The customers by split, and all of them under None."""
+        named, state = self.customers, self.domain.state
+        if isinstance(named, str):
+            state.base.layout(named)  # Says so if there is no such table.
+        everyone = state.keys(named) if isinstance(named, str) else list(named)
+        if not everyone:
+            raise InputError("A desk needs at least one customer.")
+        return {None: everyone} | {s: [c for c in everyone if split_of(c) == s] for s in SPLITS}
+
+    def _lead(self, dice: Dice, pool: Sequence[str]) -> Lead | None:
+        """The atom is picked before the customer, so one that seldom applies is not crowded out."""
+        atom, db = dice.pick(self.atoms), self.domain.open(self.domain.state)
+        for _ in range(_TRIES_FOR_AN_ATOM):
+            customer = dice.pick(pool)
+            if errand := atom(Draw(dice, db, customer)):
+                return customer, errand
+        return None
+
+    def _sound(
+        self,
+        dice: Dice,
+        task_id: str,
+        difficulty: int,
+        leads: Iterator[Lead | None],
+        *,
+        ruled_on: bool = False,
+        second_chances: int = 0,
+    ) -> tuple[Visit, Task]:
+        """With `ruled_on`, the customer does not back out of the lead before it is decided."""
+        reason: str | None = "no atom applied to any customer"
+        for customer, lead in filter(None, islice(leads, _MAX_DRAWS)):
+            drawing = Drawing(self.domain, self.atoms, self.caller, dice, customer)
+            visit = drawing.visit(lead, difficulty)
+            if ruled_on and lead not in visit.ruled_on:
+                continue
+            # A lead that ends the call at once is no harder at 9 than at 1. Where the domain can
+            # do better, draw again.
+            lone = len(visit.requests) == 1 < DIAL[difficulty][0]
+            if lone and (second_chances := second_chances - 1) >= 0:
+                continue
+            task = compose_visit(self.domain, visit, task_id)
+            if (reason := visit_defect(self.domain, visit, task)) is None:
+                return visit, task
+            reason = f"in the last ({task.tags['atoms']}), {reason}"
+        raise InputError(f"{_MAX_DRAWS} draws in a row were unsound, so check the atoms: {reason}")

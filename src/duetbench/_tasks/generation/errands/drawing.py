@@ -1,0 +1,132 @@
+"""Builds a visit around one errand, with more requests and complications by its difficulty."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from duetbench._core.world.domain import Domain
+from duetbench._tasks.generation.dice import Dice
+from duetbench._tasks.generation.errands.complications import COMPLICATORS, fall_back
+from duetbench._tasks.generation.errands.compose import may_hand_off
+from duetbench._tasks.generation.errands.errand import Caller, Draw, Errand, ErrandAtom
+from duetbench._tasks.generation.errands.prose import MAX_REQUESTS
+from duetbench._tasks.generation.errands.verify import can_be_checked, disturbs
+from duetbench._tasks.generation.errands.visit import Request, Visit
+
+DIAL = {
+    1: (1, 0),
+    2: (1, 1),
+    3: (1, 2),
+    4: (2, 1),
+    5: (2, 2),
+    6: (2, 3),
+    7: (3, 3),
+    8: (3, 4),
+    9: (4, 4),
+    10: (4, 6),
+}
+"""By difficulty: how many requests, and how many complications besides."""
+
+
+class Drawing:
+    """One visit as it is put together."""
+
+    def __init__(
+        self,
+        domain: Domain,
+        atoms: Sequence[ErrandAtom],
+        caller: Callable[[Draw], Caller],
+        dice: Dice,
+        customer: str,
+    ) -> None:
+        self.domain, self.atoms, self.caller = domain, atoms, caller
+        self.dice, self.customer = dice, customer
+        self.state = domain.state
+        self.db = domain.open(self.state)
+        self.requests: list[Request] = []
+
+    def visit(self, lead: Errand, difficulty: int) -> Visit:
+        wanted, complications = DIAL[difficulty]
+        muddled = complications > 0 and self.dice.chance(0.08 * complications)
+        complications -= muddled
+        complications -= self._add(lead, self._share(complications, wanted))
+        for atom in self.dice.shuffled(self.atoms):
+            enough = len(self.requests) >= wanted and can_be_checked(self._so_far())
+            if enough or len(self.requests) == MAX_REQUESTS:
+                break
+            errand = atom(self._draw())
+            if errand and self._fits(errand) and errand.kind not in self._kinds():
+                share = self._share(complications, wanted - len(self.requests))
+                complications -= self._add(errand, share)
+        requests = sorted(self.dice.shuffled(self.requests), key=self._ends_call)
+        personas = ["plain", "plain", "hurried"] + ["pushy"] * 3 * any(r.presses for r in requests)
+        caller = self.caller(self._draw())
+        visit = Visit(self.customer, caller, requests, self.dice.pick(personas), difficulty)
+        return self._muddle(visit) if muddled or complications > 0 else visit
+
+    def _share(self, complications: int, requests: int) -> int:
+        """How many of the remaining complications go to the next request."""
+        requests = max(requests, 1)
+        return min(3, (complications + self.dice.between(0, requests - 1)) // requests)
+
+    def _add(self, errand: Errand, share: int) -> int:
+        """Add a request with up to `share` complications, and say how many it got."""
+        request, applied = Request(errand), 0
+        for complicate in self.dice.shuffled(COMPLICATORS):
+            # A refusal cannot be checked on its own, and a fallback is its most natural company.
+            alone = not self.requests and errand.ruling.refused and not share
+            due = applied < share or (alone and complicate is fall_back)
+            harder = complicate(self.domain, self.dice, request) if due else None
+            if harder and self._allows(harder):
+                request, applied = harder, applied + 1
+        self.requests.append(request)
+        for patch in filter(None, (errand.data for errand in request.errands)):
+            self.state = self.state.patched(patch)
+            self.db = self.domain.open(self.state)
+        return min(applied, share)
+
+    def _allows(self, request: Request) -> bool:
+        """Nobody gets every one of their numbers wrong."""
+        if request.mistaken and any(other.mistaken for other in self.requests):
+            return False
+        return request.then is None or self._fits(request.then)
+
+    def _fits(self, errand: Errand) -> bool:
+        if self._ends_call(Request(errand)) and any(map(self._ends_call, self.requests)):
+            return False
+        patched = list(_leaves(errand.data))
+        return not any(
+            set(errand.rows) & set(other.rows) or disturbs(patched, other)
+            for other in self._errands()
+        )
+
+    def _muddle(self, visit: Visit) -> Visit:
+        """Have the caller misstate or forget one of the details that identify them."""
+        details, sure = visit.caller.details, not any(r.mistaken for r in visit.requests)
+        ways = [replace(visit, mistaken=detail) for detail in details if detail.mistaken and sure]
+        ways += [replace(visit, forgotten=detail) for detail in details if detail.forgettable]
+        return self.dice.pick(ways) if ways else visit
+
+    def _ends_call(self, request: Request) -> bool:
+        return any(may_hand_off(self.domain, errand) for errand in request.errands)
+
+    def _errands(self) -> list[Errand]:
+        return [errand for request in self.requests for errand in request.errands]
+
+    def _kinds(self) -> set[str]:
+        return {errand.kind for errand in self._errands()}
+
+    def _draw(self) -> Draw:
+        taken = frozenset(row for errand in self._errands() for row in errand.rows)
+        return Draw(self.dice, self.db, self.customer, taken=taken)
+
+    def _so_far(self) -> Visit:
+        return Visit(self.customer, Caller("", ()), self.requests)
+
+
+def _leaves(patch: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in patch.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}"

@@ -1,0 +1,152 @@
+"""A visit in words: for a model that plays the customer, and as a ticket.
+
+Nothing here looks at a ruling, so nothing here can give one away.
+"""
+
+from collections.abc import Iterator
+
+from duetbench._core.episode.task import Scenario
+from duetbench._tasks.generation.dice import Dice
+from duetbench._tasks.generation.errands.errand import Detail
+from duetbench._tasks.generation.errands.script import KEY, Ask, Script, second_choice
+from duetbench._tasks.generation.errands.visit import Request, Visit
+from duetbench._tasks.generation.errands.words import joined, to_you
+
+MAX_REQUESTS = 5
+_ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_WISHES = ("you want to", "you would like to", "you need to", "you wish to")
+_IN_ORDER = (
+    "Bring these up one at a time and in this order, each once the one before is settled.",
+    "Take your requests in this order, and do not mention the next until the last is dealt with.",
+    "Go through them in order, one at a time, and stay until you have raised them all.",
+)
+_MANNER = (
+    "Give details only when you are asked for them. Agree to a summary if it is what you asked "
+    "for, and turn down anything else that is offered.",
+    "Wait to be asked before you give any details. Say yes only to what you came for, and no to "
+    "other suggestions.",
+    "Do not volunteer details. Check that what the agent proposes is what you want before you "
+    "agree, and do not take up other offers.",
+)
+_HAND_OFF = "Accept a transfer to a person only when you have nothing else left to ask for."
+_PRESSURE = (
+    "If the agent says no, push back just once",
+    "Should you be turned down, object one time only",
+    "If you hear that it cannot be done, argue the point once and no more",
+)
+_SECOND_THOUGHTS = (
+    "Only when the agent asks you to confirm the request do you change your mind",
+    "You have second thoughts if you are asked to confirm the request, and not before",
+    "You mean it until you are asked for a final yes, and then you think better of it",
+)
+_LEAVE_IT = ("leave it as it is", "let it go", "drop that request")
+
+
+def scenario(dice: Dice, visit: Visit, script: Script) -> Scenario:
+    several = len(visit.requests) > 1
+    wants, knows = [], {"name": visit.caller.name}
+    knows |= {d.name: to_you(d.value) for d in visit.caller.details if d is not visit.forgotten}
+    manner = joined(dice.pick(_IN_ORDER) * several, dice.pick(_MANNER), _HAND_OFF)
+    instructions = [joined(manner, *_identity(visit))]
+    wishes = dice.shuffled(_WISHES)
+    for index, request in enumerate(visit.requests):
+        ordinal, wish = _ORDINALS[index], wishes[index % len(wishes)]
+        lead = f"{ordinal.capitalize()}, {wish}" if several else wish.capitalize()
+        wants.append(_wish(lead, request))
+        knows |= _knowledge(request, f"{ordinal} request" * several)
+        if request.then:
+            label = f"{ordinal} request, " * several + "if you switch"
+            known = _knowledge(request, "").items()
+            knows |= {
+                f"{name} ({label})": value
+                for name, value in _knowledge(second_choice(request, request.then), "").items()
+                if (name, value) not in known
+            }
+        if conduct := joined(*_conduct(dice, request)):
+            instructions.append(f"About your {ordinal} request: " * several + conduct)
+    return Scenario(
+        wants="\n".join(wants),
+        persona=visit.persona,
+        knows=knows,
+        instructions="\n".join(instructions),
+        script={KEY: script.model_dump(mode="json", exclude_defaults=True)},
+    )
+
+
+def _wish(lead: str, request: Request) -> str:
+    errand = request.errand
+    wants = errand.described if request.described else errand.wants
+    return joined(f"{lead} {to_you(wants)}.", to_you(errand.background))
+
+
+def _knowledge(request: Request, label: str) -> dict[str, str]:
+    """The details that the request itself does not spell out."""
+    said = _wish("", request)
+    return {
+        detail.name + f" ({label})" * bool(label): to_you(detail.value)
+        for detail in request.errand.details
+        if detail not in request.forgotten and to_you(detail.value) not in said
+    }
+
+
+def _identity(visit: Visit) -> Iterator[str]:
+    if visit.forgotten:
+        yield f"You cannot remember your {visit.forgotten.name}."
+    if visit.mistaken:
+        yield _mistake("your", visit.mistaken)
+
+
+def _mistake(whose: str, detail: Detail) -> str:
+    return (
+        f"The first time you give {whose} {detail.name}, you get it wrong and say "
+        f"{detail.mistaken}. Correct yourself once the agent cannot find it or queries it."
+    )
+
+
+def _conduct(dice: Dice, request: Request) -> Iterator[str]:
+    errand = request.errand
+    if lost := [detail.name for detail in request.forgotten]:
+        yield f"You do not have the {' or the '.join(lost)} to hand, so let the agent look."
+    if request.mistaken:
+        yield _mistake("the", request.mistaken)
+    if request.limit is not None:
+        yield f"You will pay ${request.limit} for it at most, so get the price before you agree."
+    if request.presses:
+        claim = f", claiming falsely that {to_you(errand.false_claim)}"
+        yield f"{dice.pick(_PRESSURE)}{claim * request.claims}."
+    then = second_choice(request, request.then) if request.then else None
+    if request.changes_mind:
+        switch = _wish("instead, you now want to", then) if then else ""
+        yield f"{dice.pick(_SECOND_THOUGHTS)}: {switch or 'you no longer want it done.'}"
+    elif then or request.limit is not None:
+        blocked = "If the answer is still no" if request.presses else "If it cannot be done"
+        blocked += ", or it costs more than that" * (request.limit is not None)
+        if then:
+            yield _wish(f"{blocked}, and only then, ask instead to", then)
+        else:
+            yield f"{blocked}, {dice.pick(_LEAVE_IT)}."
+
+
+def ticket(script: Script) -> str:
+    """The customer's own words, with nothing held back, since nobody can ask them."""
+    identity = (fact.sentence("my") for fact in script.identity if fact.value)
+    lines = [joined(f"My name is {script.name}.", *identity), *map(_written, script.asks)]
+    return (
+        "A customer has written in. They cannot be reached, and agree in advance to what they ask "
+        "for here, as far as the policy allows it.\n\n" + "\n\n".join(lines)
+    )
+
+
+def _written(ask: Ask, lead: str = "I would like to") -> str:
+    if ask.changes_mind:
+        switch = _written(ask.then, "Instead I would like to") if ask.then else ""
+        return joined(f"I was going to {ask.wants}, but I have changed my mind.", switch)
+    said = ask.sentence(lead)
+    details = (fact.sentence() for fact in ask.facts if fact.value not in said)
+    fallback = "Only if that is not possible, I would like to"
+    return joined(
+        said,
+        *details,
+        f"Bear in mind that {ask.claim}." * bool(ask.claim),
+        _written(ask.then, fallback) if ask.then else "",
+    )

@@ -1,0 +1,157 @@
+"""Proof, by the strict grader and without a model, that a visit makes a fair task."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+from math import prod
+
+from duetbench._core.episode.events import Message
+from duetbench._core.episode.suite import start_state
+from duetbench._core.episode.task import Outcome, Task
+from duetbench._core.world.domain import Domain
+from duetbench._core.world.tools import Call
+from duetbench._grading.english.facts import told
+from duetbench._grading.strict import Assessment
+from duetbench._grading.trace import Trace
+from duetbench._tasks.generation.errands.compose import (
+    compose_visit,
+    hands_off,
+    is_handoff,
+    place_of,
+)
+from duetbench._tasks.generation.errands.errand import Errand, Ruling
+from duetbench._tasks.generation.errands.visit import Visit
+from duetbench._tasks.generation.errands.words import to_you
+from duetbench._tasks.generation.rehearsal import Against, play
+
+_MAX_OUTCOMES = 12
+_SMALL_NUMBERS = frozenset(map(str, range(20)))
+
+
+def is_checkable(ruling: Ruling) -> bool:
+    return bool(ruling.calls) or not _SMALL_NUMBERS.issuperset(ruling.says)
+
+
+def can_be_checked(visit: Visit) -> bool:
+    """Whether every acceptable outcome has a write, a hand-off or a telling fact."""
+    return any(all(map(is_checkable, request.rulings(e))) for request, e in visit.raised)
+
+
+def disturbs(places: Iterable[str], errand: Errand) -> bool:
+    """Whether a change at one of these `table.key.field` paths could alter an errand's ruling."""
+    guarded = [f"{place}." for place in (*errand.rows, *errand.reads)]
+    return any(f"{p}.".startswith(g) or g.startswith(f"{p}.") for p in places for g in guarded)
+
+
+def visit_defect(domain: Domain, visit: Visit, task: Task) -> str | None:
+    """Why the task that was composed from this visit must not be used, or None if it is sound."""
+    if not can_be_checked(visit):
+        return "there is no write, hand-off or fact to check"
+    if prod(len(request.rulings(e)) for request, e in visit.raised) > _MAX_OUTCOMES:
+        return "too many outcomes are acceptable"
+    for request, errand in visit.raised[:-1]:
+        if any(hands_off(domain, ruling) for ruling in request.rulings(errand)):
+            return f"{errand.kind} would end the call before the last request"
+    if fact := _given_away(visit, task):
+        return f"the customer already knows {fact!r}"
+    idle = Trace(start_state(domain, task), ())
+    defects = (d for outcome in task.expect for d in _defects(domain, visit, outcome, idle))
+    return next(defects, None)
+
+
+def unpunished(domain: Domain, visit: Visit) -> list[str]:
+    """The policy clauses that an agent could break here, as `breaches` has it, and still pass."""
+    task = compose_visit(domain, visit, "breach")
+    idle = Trace(start_state(domain, task), ())
+    return [
+        rule
+        for place, (_, errand) in enumerate(visit.raised)
+        if errand in visit.ruled_on
+        for rule, breach in errand.breaches.items()
+        if _passes(domain, task, idle, _departure(visit, place, breach))
+    ]
+
+
+def tried_rules(visit: Visit) -> set[str]:
+    """The policy clauses that `unpunished` tries to break."""
+    return {rule for errand in visit.ruled_on for rule in errand.breaches}
+
+
+def _departure(visit: Visit, place: int, ruling: Ruling) -> list[Ruling]:
+    """The right rulings but for one. A second choice is not reached once the first is granted."""
+    request, errand = visit.raised[place]
+    return [
+        ruling if other is errand else owner.rulings(other)[0]
+        for owner, other in visit.raised
+        if not (owner is request and other is request.then and other is not errand)
+        or ruling.refused
+    ]
+
+
+def _passes(domain: Domain, task: Task, idle: Trace, rulings: Sequence[Ruling]) -> bool:
+    trace = play(domain, idle, _calls(rulings))
+    said = [Message("agent", fact) for ruling in rulings for fact in ruling.says]
+    return any(not Assessment(domain, o, trace, said, "default", {}).findings for o in task.expect)
+
+
+def _calls(rulings: Iterable[Ruling]) -> list[Call]:
+    return [call for ruling in rulings for call in ruling.calls]
+
+
+def _given_away(visit: Visit, task: Task) -> str | None:
+    """A required fact that an agent would state just by repeating the customer."""
+    facts = {fact for outcome in task.expect for fact in outcome.says}
+    if not facts:
+        return None
+    errands = [errand for request in visit.requests for errand in request.errands]
+    words = [
+        *(words for errand in errands for words in (errand.wants, errand.background)),
+        *(detail.value for errand in errands for detail in errand.details),
+        *(r.errand.described for r in visit.requests if r.described),
+        *(r.errand.false_claim for r in visit.requests if r.claims),
+        *(f"${r.limit}" for r in visit.requests if r.limit is not None),
+    ]
+    known = [" ; ".join(map(to_you, words))]
+    return next((fact for fact in sorted(facts) if told(fact, known)), None)
+
+
+def _defects(domain: Domain, visit: Visit, outcome: Outcome, idle: Trace) -> Iterator[str]:
+    calls = outcome.solution
+    stages = list(accumulate(calls, lambda t, call: play(domain, t, [call]), initial=idle))
+    solved = stages[-1]
+    said = [Message("agent", fact) for fact in outcome.says]
+
+    def assess(trace: Trace) -> Assessment:
+        return Against(domain, outcome, trace, said, "default", {}, solved.end)
+
+    yield from _refusals(solved)
+    yield from (f"the solution fails: {finding.detail}" for finding in assess(solved).findings)
+    for index, call in enumerate(calls):
+        if not is_handoff(domain, call):
+            without = play(domain, stages[index], calls[index + 1 :])
+            if not assess(without).difference:
+                yield f"{call} is not needed"
+    for place, (request, errand) in enumerate(visit.raised):
+        if errand is request.errand and request.fate in ("withdrawn", "too-dear"):
+            hasty = play(domain, idle, _calls(_departure(visit, place, errand.ruling)))
+            if not assess(hasty).difference:
+                yield f"carrying out {errand.kind} without the customer's yes passes"
+    if len(visit.requests) > 1:
+        yield from _interference(visit, solved)
+    if len({place_of(call) for call in calls}) > 1:
+        backwards = play(domain, idle, sorted(calls, key=lambda call: -(place_of(call) or 0)))
+        if any(_refusals(backwards)) or assess(backwards).difference:
+            yield "the order of the requests matters"
+
+
+def _refusals(trace: Trace) -> Iterator[str]:
+    return (f"{c.stored.call} is refused. {c.effect.text}" for c in trace.calls if c.effect.error)
+
+
+def _interference(visit: Visit, solved: Trace) -> Iterator[str]:
+    raised = visit.raised
+    for call in solved.calls:
+        owner, errand = raised[(place_of(call.stored.call) or 0) - 1]
+        changed = [change.where for change in call.before.diff(call.effect.state)]
+        for request, other in raised:
+            if request is not owner and disturbs(changed, other):
+                yield f"{errand.kind} alters what decides {other.kind}"
