@@ -10,11 +10,11 @@ from typing import get_args
 
 from duetbench._commands.calling import asynchronous, blocking
 from duetbench._commands.run import Progress, Run
-from duetbench._commands.tasks import suite_of
 from duetbench._core.episode.events import Mode
 from duetbench._core.episode.task import Task
 from duetbench._core.errors import InputError, suggest
 from duetbench._core.usage import Usage
+from duetbench._domains.catalog import suite_of
 from duetbench._results.comparing.ablation import Ablation, ablation_of
 from duetbench._results.scores.summary import Summary
 from duetbench._results.scores.tags import grouped, tags_of
