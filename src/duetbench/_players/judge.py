@@ -21,7 +21,7 @@ _ROLES = {"agent": "assistant", "customer": "user"}
 
 
 @dataclass(frozen=True)
-class Hearing:
+class JudgeResult:
     """What came of asking the judge."""
 
     judgments: tuple[Judgment, ...] = ()
@@ -42,7 +42,7 @@ class Answer(Generic[T]):
 
 async def judge(
     model: Model, wording: Wording, events: Sequence[Event], statements: Sequence[str]
-) -> Hearing:
+) -> JudgeResult:
     """Exactly one judgment for each statement, or none at all."""
     question = _question(wording, events, statements)
     messages = [ChatMessage("system", wording.judge), ChatMessage("user", question)]
@@ -53,7 +53,7 @@ async def judge(
         "judge",
         "with one result for each outcome",
     )
-    return Hearing(answer.value or (), answer.replies, answer.usage, answer.problem)
+    return JudgeResult(answer.value or (), answer.replies, answer.usage, answer.problem)
 
 
 def _question(wording: Wording, events: Sequence[Event], statements: Sequence[str]) -> str:

@@ -19,7 +19,7 @@ from duetbench._grading.grade import grade, statements_for
 from duetbench._grading.record import Record
 from duetbench._grading.verdict import Finding, Grade
 from duetbench._players.function import FunctionPlayer
-from duetbench._players.judge import Hearing, judge
+from duetbench._players.judge import JudgeResult, judge
 from duetbench._players.loop import is_stateful, turns, without_secrets
 from duetbench._results.scores.tags import tags_of
 from duetbench._runs.match import Match
@@ -54,7 +54,7 @@ class Attempt:
             elif not match.medium and not any(map(is_stateful, self._players.values())):
                 self._episode = self._episode.replay(_before_the_setback(earlier.events))
         self._carried = len(self._episode.events)
-        self._hearing: Hearing | None = None
+        self._hearing: JudgeResult | None = None
         self._waited, self._clocked = dict.fromkeys(SIDES, 0.0), time.monotonic()
 
     @property
@@ -115,7 +115,7 @@ class Attempt:
         if episode.awaits:
             episode = episode.close(End("interrupted", "infrastructure", "The run was stopped."))
         events = (*episode.events[:-1], self._settled(episode.events))
-        hearing = self._hearing or Hearing(
+        hearing = self._hearing or JudgeResult(
             problem="The run was stopped before the judge had ruled."
         )
         if match.judge and hearing.problem and self._statements():
@@ -240,7 +240,7 @@ def _before_the_setback(events: Sequence[Event]) -> Sequence[Event]:
     return events[:-1]
 
 
-def _usage(events: Sequence[Event], hearing: Hearing) -> dict[str, Usage]:
+def _usage(events: Sequence[Event], hearing: JudgeResult) -> dict[str, Usage]:
     usage: defaultdict[str, Usage] = defaultdict(Usage)
     for event in events:
         if not isinstance(event, Result) and event.usage and event.side:

@@ -11,7 +11,7 @@ from duetbench._core.world.domain import ToolCrash
 from duetbench._core.world.tools import Side
 from duetbench._grading.grade import grade, statements_for
 from duetbench._grading.verdict import Finding, Grade, Judgment, WrongField
-from duetbench._players.judge import Hearing, judge
+from duetbench._players.judge import JudgeResult, judge
 from duetbench._players.models.chat import Misconfigured, Model
 from duetbench._runs.attempt import redacted, unjudged
 from duetbench.rl._fidelity import errors, lapses
@@ -39,7 +39,7 @@ class Settled:
 
     feedback: Mapping[Side, Feedback]
     grade: Grade
-    hearing: Hearing = field(default_factory=Hearing)
+    hearing: JudgeResult = field(default_factory=JudgeResult)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +73,7 @@ def agent_had_a_turn(episode: Episode) -> bool:
     return episode.mode == "no-user" or any(event.side == "customer" for event in heard)
 
 
-async def _graded(episode: Episode, model: Model | None) -> tuple[Grade, Hearing]:
+async def _graded(episode: Episode, model: Model | None) -> tuple[Grade, JudgeResult]:
     """The judge is asked only if it can still decide, so a losing agent cannot break it."""
     suite, task, mode = episode.suite, episode.task, episode.mode
 
@@ -82,7 +82,7 @@ async def _graded(episode: Episode, model: Model | None) -> tuple[Grade, Hearing
 
     statements = statements_for(suite, task, mode) if model and not _end(episode).fault else ()
     if not (model and statements and given([Judgment(one, True) for one in statements]).strict):
-        return given(), Hearing()
+        return given(), JudgeResult()
     try:
         hearing = await judge(model, suite.wording, episode.events, statements)
     except Misconfigured as error:
