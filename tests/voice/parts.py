@@ -17,7 +17,7 @@ from duetbench._voice.audio import rms, to_ulaw, write_wav
 from duetbench._voice.duplex import Duplex
 from duetbench._voice.phone import Native, Phone
 from duetbench._voice.playback import Playback
-from duetbench._voice.settings import Settings
+from duetbench._voice.settings import VoiceSettings
 from tests.support import library
 from tests.support.outside import need
 
@@ -29,7 +29,7 @@ QUESTION = "Is it on or off now?"
 def need_speech_models():
     need(find_spec("piper") and find_spec("faster_whisper"), "the voice extra is not installed")
     try:
-        model = Settings().recognition.removeprefix(LOCAL)
+        model = VoiceSettings().recognition.removeprefix(LOCAL)
         model_file(model, "config.json", advice="leave this test out")
     except Misconfigured as problem:
         need(False, str(problem))
@@ -157,7 +157,9 @@ async def hold(agent, caller, *, suite=None, task=None, tones=None, seed=0, **se
     """A whole call, by default about a library fine."""
     task = task or library.task(library.WAIVE)
     suite, tones, files = suite or Suite.of(library.library(), [task]), tones or Tones(), {}
-    phone = Phone(Settings(**{"repeat_slowing": 0, **settings}), tones, tones, lambda: loudness)
+    phone = Phone(
+        VoiceSettings(**{"repeat_slowing": 0, **settings}), tones, tones, lambda: loudness
+    )
     players = {"agent": getattr(agent, "seated", agent), "customer": caller}
     async with aclosing(phone(Episode.start(suite, task, Duplex(), seed), players, files)) as call:
         episodes = [episode async for episode in call]

@@ -21,7 +21,7 @@ from duetbench._voice.audio import (
     write_wav,
 )
 from duetbench._voice.line import PACKET, SPEECH_LEVEL, Line, Recordings
-from duetbench._voice.settings import PRESETS, Settings, read_settings
+from duetbench._voice.settings import PRESETS, VoiceSettings, read_settings
 from duetbench._voice.speech import Voice
 from tests.support.outside import PROJECT
 from tests.support.running import in_subprocess
@@ -88,21 +88,21 @@ async def test_a_sentence_is_synthesised_once():
 @pytest.mark.parametrize("snr_db", [5, 15])
 def test_measured_snr_matches_its_setting(snr_db, seed):
     voice = tone(1000, 200, level=SPEECH_LEVEL)
-    heard = from_ulaw(carried(Line(Settings(snr_db=snr_db, snr_drift_db=0), seed), 20, voice))
+    heard = from_ulaw(carried(Line(VoiceSettings(snr_db=snr_db, snr_drift_db=0), seed), 20, voice))
     noise = heard - np.resize(voice, len(heard))
     assert -decibels(noise, SPEECH_LEVEL) == pytest.approx(snr_db, abs=0.2)
 
 
 def test_a_users_recording_drifts_about_the_set_snr():
     own = Recordings({"hum": noises.levelled(tone(500, 1000))})
-    heard = from_ulaw(carried(Line(Settings(snr_db=15), 0, own), 20))
+    heard = from_ulaw(carried(Line(VoiceSettings(snr_db=15), 0, own), 20))
     snrs = [-decibels(tick, SPEECH_LEVEL) for tick in heard.reshape(-1, TICK_SAMPLES)]
     assert (min(snrs), np.mean(snrs), max(snrs)) == pytest.approx((12, 15, 18), abs=0.1)
     assert np.abs(np.fft.rfft(heard[:RATE])).argmax() == 500
 
 
 def test_bursts_come_at_the_set_rate_and_level():
-    line = Line(Settings(bursts_per_minute=4), 1)
+    line = Line(VoiceSettings(bursts_per_minute=4), 1)
     heard = from_ulaw(carried(line, 1800))
     assert len(line.sounds) == pytest.approx(120, rel=0.25)
     snrs = [-decibels(heard[s.start_ms * 8 : s.end_ms * 8], SPEECH_LEVEL) for s in line.sounds[:-1]]
@@ -111,14 +111,14 @@ def test_bursts_come_at_the_set_rate_and_level():
 
 @pytest.mark.parametrize("loss", [0.02, 0.1])
 def test_measured_loss_matches_its_setting_and_comes_in_bursts(loss):
-    audio = carried(Line(Settings(packet_loss=loss), 3), 3600, tone(1000, 200))
+    audio = carried(Line(VoiceSettings(packet_loss=loss), 3), 3600, tone(1000, 200))
     lost = [audio[at : at + PACKET] == SILENCE * PACKET for at in range(0, len(audio), PACKET)]
     dropouts = [20 * len(list(run)) for gone, run in groupby(lost) if gone]
     assert (np.mean(lost), np.mean(dropouts)) == pytest.approx((loss, 100), rel=0.1)
 
 
 def test_muffling_takes_the_treble_out_of_half_a_second():
-    line, sentence = Line(Settings(muffling=0.2), 0), tone(2500, 2000)
+    line, sentence = Line(VoiceSettings(muffling=0.2), 0), tone(2500, 2000)
     results = [line.muffled(sentence) for _ in range(300)]
     muffled = [result for result in results if result is not sentence]
     assert len(muffled) == pytest.approx(60, rel=0.25)

@@ -16,7 +16,7 @@ from duetbench._players.models.service import Service
 from duetbench._voice.audio import from_pcm, read_wav, rms, write_wav
 from duetbench._voice.hosted import HostedSpeech
 from duetbench._voice.realtime.target import Arguments
-from duetbench._voice.settings import PRESETS, Settings
+from duetbench._voice.settings import PRESETS, VoiceSettings
 from duetbench._voice.speech import Voice
 from tests.support.outside import PROJECT
 from tests.support.running import in_subprocess, records
@@ -228,7 +228,7 @@ def test_text_needs_none_of_the_extra_and_voice_says_how_to_get_it():
 
 def test_the_pages_name_every_setting_and_preset():
     for page, names in [
-        ("voice.md", [*Settings.model_fields, *PRESETS]),
+        ("voice.md", [*VoiceSettings.model_fields, *PRESETS]),
         ("voice-realtime.md", Arguments.model_fields),
     ]:
         text = (PROJECT / "docs" / page).read_text(encoding="utf-8")

@@ -10,10 +10,10 @@ from duetbench._core.episode.events import End, Event, Message, Mode, Result, en
 from duetbench._core.episode.suite import Suite, start_state
 from duetbench._core.episode.task import Task
 from duetbench._core.world.domain import Domain, ToolCrash
-from duetbench._grading.audit import audit, standing
-from duetbench._grading.audit.flag import Flag
+from duetbench._grading.audit import audit, audit_result
+from duetbench._grading.audit.flag import AuditFlag
 from duetbench._grading.causes import attribute
-from duetbench._grading.causes.case import Case
+from duetbench._grading.causes.failed_episode import FailedEpisode
 from duetbench._grading.conduct import Conduct, conduct
 from duetbench._grading.documents import with_documents
 from duetbench._grading.english import refusals
@@ -65,15 +65,15 @@ def grade(
     if not end.gradable:
         broke: Audit | None = "critical" if end.fault == "customer" else None
         return with_turns(Grade(findings=tuple(cut_short), customer_audit=broke), events, mode)
-    rulings = {judgment.statement: judgment for judgment in judgments}
+    by_statement = {judgment.statement: judgment for judgment in judgments}
     try:
         live, trace = _replays(suite, task, events, mode, just_played)
-        closest = _closest(suite._strict_domain, task, trace, events, mode, rulings)
+        closest = _closest(suite._strict_domain, task, trace, events, mode, by_statement)
         failures = (*cut_short, *closest.findings)
         reference: Verdict = None
         if suite.official and task.reference:
             checks = reference_checks(suite.domain, task.reference, live, events)
-            judged = all(rulings[s].holds for s in task.reference.judged if s in rulings)
+            judged = all(by_statement[s].holds for s in task.reference.judged if s in by_statement)
             reference = 1 if not cut_short and checks.passes(task.reference, judged) else 0
     except ToolCrash as crash:
         return Grade(findings=(Finding("task", "tool_crash", None, str(crash)),))
@@ -105,13 +105,15 @@ def _closest(
     trace: Trace,
     events: Sequence[Event],
     mode: Mode,
-    rulings: Mapping[str, Judgment],
+    by_statement: Mapping[str, Judgment],
 ) -> Assessment:
     """Against the first outcome that is met, or else the one with the fewest failed checks."""
     assessments = []
     for outcome in task.expect:
         solved = solution_of(domain, outcome, trace.start)
-        assessments.append(Assessment(domain, outcome, trace, events, mode, rulings, solved=solved))
+        assessments.append(
+            Assessment(domain, outcome, trace, events, mode, by_statement, solved=solved)
+        )
         if not assessments[-1].findings:
             break
     return min(assessments, key=lambda assessment: len(assessment.findings))
@@ -123,35 +125,35 @@ def _explained(
     """With all that stands beside the verdicts. A bug in one part costs only that part."""
     domain, events, failures = closest.domain, closest.events, verdicts.findings
     bugs: list[Finding] = []
-    rounds, flags, audited = list[Exchange](), list[Flag](), False
+    rounds, flags, audited = list[Exchange](), list[AuditFlag](), False
     if closest.mode != "no-user":
-        with _contained("The audit of the customer", bugs):
+        with _catching_bugs("The audit of the customer", bugs):
             rounds = exchanges(domain, events)
             flags, audited = audit(domain, task, events, rounds), True
     cause = _NO_CAUSE if failures else None
     if failures:
-        with _contained("The search for the cause", bugs):
-            case = Case(closest, rounds, flags, task.customer)
-            cause = attribute(case, live, failures, suite.errata.get(task.id, ""))
-    manner = Conduct()
-    with _contained("The check of conduct", bugs):
-        manner = conduct(domain, closest.trace, events, task.expect)
-    notes = *manner.findings, *(f.finding for f in flags), *_slips(events), *_mismatches(live)
+        with _catching_bugs("The search for the cause", bugs):
+            failed = FailedEpisode(closest, rounds, flags, task.customer)
+            cause = attribute(failed, live, failures, suite.errata.get(task.id, ""))
+    behaviour = Conduct()
+    with _catching_bugs("The check of conduct", bugs):
+        behaviour = conduct(domain, closest.trace, events, task.expect)
+    notes = *behaviour.findings, *(f.finding for f in flags), *_slips(events), *_mismatches(live)
     verdicts = replace(
         verdicts,
         findings=_in_order(cause, *failures, *notes),
-        conduct=manner.verdict,
-        customer_audit=standing(rounds, flags, cause) if audited else None,
+        conduct=behaviour.verdict,
+        customer_audit=audit_result(rounds, flags, cause) if audited else None,
     )
-    with _contained("The count of documents seen", bugs):
+    with _catching_bugs("The count of documents seen", bugs):
         verdicts = with_documents(verdicts, suite, task, events)
-    with _contained("The measuring of the call", bugs):
+    with _catching_bugs("The measuring of the call", bugs):
         verdicts = with_speech(verdicts, task, events)
     return replace(verdicts, findings=(*verdicts.findings, *bugs)) if bugs else verdicts
 
 
 @contextmanager
-def _contained(part: str, bugs: list[Finding]) -> Iterator[None]:
+def _catching_bugs(part: str, bugs: list[Finding]) -> Iterator[None]:
     try:
         yield
     except Exception as error:

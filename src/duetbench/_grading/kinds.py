@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True)
-class Kind:
+class FindingKind:
     title: str
     meaning: str
 
@@ -88,8 +88,8 @@ _OTHERS = {
     "unclear": ("Unclear", "The log does not show where it went wrong."),
 }
 
-KINDS: Mapping[str, Kind] = {
-    name: Kind(*words)
+KINDS: Mapping[str, FindingKind] = {
+    name: FindingKind(*words)
     for group in (_AGENT, _CUSTOMER, _LEARNING_CUSTOMER, _CHECKS, _ENDINGS, _OTHERS)
     for name, words in group.items()
 }

@@ -32,7 +32,7 @@ class JudgeResult:
 
 
 @dataclass(frozen=True)
-class Answer(Generic[T]):
+class ParsedReply(Generic[T]):
     value: T | None
     replies: tuple[str, ...]
     usage: Usage
@@ -68,7 +68,7 @@ def _question(wording: Wording, events: Sequence[Event], statements: Sequence[st
 
 async def ask(
     model: Model, question: Sequence[ChatMessage], read: Callable[[str], T], role: str, wanted: str
-) -> Answer[T]:
+) -> ParsedReply[T]:
     """Ask again, with the reason, for as long as `read` raises `ValueError`."""
     messages, replies = list(question), list[str]()
     usage, problem = Usage(), ""
@@ -78,16 +78,16 @@ async def ask(
         except Misconfigured:
             raise
         except ModelError as error:
-            return Answer(None, tuple(replies), usage + error.usage, str(error))
+            return ParsedReply(None, tuple(replies), usage + error.usage, str(error))
         usage += reply.usage
         replies.append(reply.text)
         try:
-            return Answer(read(reply.text), tuple(replies), usage)
+            return ParsedReply(read(reply.text), tuple(replies), usage)
         except ValueError as error:
             problem = f"The {role}'s reply could not be used: {error}."
             advice = f"{problem} Send only the JSON object, {wanted}."
             messages = [*question, ChatMessage("user", advice)]
-    return Answer(None, tuple(replies), usage, problem)
+    return ParsedReply(None, tuple(replies), usage, problem)
 
 
 def transcript(events: Sequence[Event]) -> str:

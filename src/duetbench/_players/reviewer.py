@@ -38,7 +38,10 @@ class Review:
 
 async def review(model: Model, suite: Suite, record: Record) -> Review:
     kinds = "\n".join(f"- {kind}: {KINDS[kind].meaning}" for kind in MISTAKES)
-    messages = [ChatMessage("system", _BRIEF + kinds), ChatMessage("user", _file(suite, record))]
+    messages = [
+        ChatMessage("system", _BRIEF + kinds),
+        ChatMessage("user", _material(suite, record)),
+    ]
     answer = await ask(
         model,
         messages,
@@ -52,7 +55,7 @@ async def review(model: Model, suite: Suite, record: Record) -> Review:
     return Review(answer.value, answer.usage)
 
 
-def _file(suite: Suite, record: Record) -> str:
+def _material(suite: Suite, record: Record) -> str:
     """Without our own findings, so that the review is a second opinion."""
     alone = record.mode == "no-user"
     sections = {

@@ -15,7 +15,7 @@ from duetbench._voice.line import Recordings
 from duetbench._voice.noises import levelled
 from duetbench._voice.phone import Phone
 from duetbench._voice.piper import Piper, check_voice
-from duetbench._voice.settings import Settings
+from duetbench._voice.settings import VoiceSettings
 from duetbench._voice.speech import Recogniser, Synthesiser
 from duetbench._voice.whisper import Silero, Whisper, check_model
 
@@ -27,7 +27,7 @@ _NOT_RECORDED = {
 
 
 def assemble(
-    settings: Settings, cascade: bool, env: Mapping[str, str], timeout: float
+    settings: VoiceSettings, cascade: bool, env: Mapping[str, str], timeout: float
 ) -> tuple[Phone, dict[str, Any]]:
     unused = settings.unused(cascade)
     record = settings.model_dump(mode="json", exclude=unused | _NOT_RECORDED, exclude_none=True)

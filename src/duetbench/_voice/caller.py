@@ -18,8 +18,8 @@ from duetbench._voice import noises
 from duetbench._voice.agent import RATE, TICK_MS, TICK_SAMPLES, Played
 from duetbench._voice.audio import Samples, from_ulaw
 from duetbench._voice.line import SPEECH_LEVEL
-from duetbench._voice.reading import Reading
-from duetbench._voice.settings import Settings
+from duetbench._voice.reading import ReadingAloud
+from duetbench._voice.settings import VoiceSettings
 
 AGENT_QUIET_MS = 1000
 OWN_QUIET_MS = 5000
@@ -43,12 +43,12 @@ _ASKS_AGAIN = re.compile(
 _MOST_REPEATS = 2
 
 
-class Caller:
+class PhoneCaller:
     """Each tick: ask `wants_turn`, supply any `wanted` sound, `utter`, then `hear` the agent."""
 
-    def __init__(self, view: View, settings: Settings) -> None:
+    def __init__(self, view: View, settings: VoiceSettings) -> None:
         self.sounds: list[Sound] = []
-        self.reading: Reading | None = None
+        self.reading: ReadingAloud | None = None
         self.unread = ""
         """The agent's words that the player has yet to be given."""
         self._view, self._settings = view, settings
@@ -128,7 +128,7 @@ class Caller:
             spelt = codes | self._names_in(words)
         self._given |= codes
         self._times_said = self._times_said + 1 if words == self._last_words else 0
-        self.reading, self._last_words, self._overlap_ms = Reading(words, spelt), words, 0
+        self.reading, self._last_words, self._overlap_ms = ReadingAloud(words, spelt), words, 0
 
     @property
     def wanted(self) -> str | None:

@@ -20,8 +20,8 @@ from duetbench._grading.english.transcripts import written
 from duetbench._players.loop import PlayerFailed, is_stateful
 from duetbench._voice.agent import TICK_MS, Incoming, Outgoing, Played, Recognition
 from duetbench._voice.audio import Samples, from_ulaw
-from duetbench._voice.reading import Reading
-from duetbench._voice.settings import Settings
+from duetbench._voice.reading import ReadingAloud
+from duetbench._voice.settings import VoiceSettings
 from duetbench._voice.speech import Detector, Recogniser
 
 _LEAD_TICKS = 2
@@ -38,7 +38,7 @@ class Cascade:
         self,
         view: View,
         player: Player,
-        settings: Settings,
+        settings: VoiceSettings,
         detector: Detector,
         recogniser: Recogniser,
         voice: Callable[[str], Awaitable[Samples]],
@@ -53,8 +53,8 @@ class Cascade:
         self._owes_move, self._due_ms = False, 0
         self._move: Move | None = None
         """Made, and not yet acted on."""
-        self._reading: Reading | None = None
-        self._broken_off: Reading | None = None
+        self._reading: ReadingAloud | None = None
+        self._broken_off: ReadingAloud | None = None
         self._said = ""
         """Of the current reply, before a false alarm broke it off."""
 
@@ -111,7 +111,7 @@ class Cascade:
         if (reading := self._broken_off) and not self._inbox:
             whole = self._view.events[-1].text
             self._said = whole[: len(whole) - len(reading.rest)]
-            self._reading, self._broken_off = Reading(reading.rest), None
+            self._reading, self._broken_off = ReadingAloud(reading.rest), None
 
     async def _think(self, now: int) -> Move:
         if self._inbox:
@@ -146,7 +146,7 @@ class Cascade:
             raise PlayerFailed("empty_reply", "The reply had neither text nor a tool call.")
         self._remember(Message("agent", move.text, tuple(move.calls), private=move.private))
         if not move.calls:
-            self._reading, self._said = Reading(move.text), ""
+            self._reading, self._said = ReadingAloud(move.text), ""
         return tuple(move.calls)
 
     async def _speak(self) -> Played:

@@ -10,7 +10,7 @@ from duetbench._core.episode.events import Sound
 from duetbench._voice import noises
 from duetbench._voice.agent import RATE, TICK_MS, TICK_SAMPLES
 from duetbench._voice.audio import SILENCE, Samples, band_passed, to_ulaw
-from duetbench._voice.settings import Settings
+from duetbench._voice.settings import VoiceSettings
 
 SPEECH_LEVEL = 3000.0
 """The RMS of every sentence on the line, which noise levels are set against."""
@@ -35,7 +35,9 @@ class Recordings:
 class Line:
     """Each effect has its own dice, so that switching one off leaves the others as they were."""
 
-    def __init__(self, settings: Settings, seed: int, recordings: Recordings | None = None) -> None:
+    def __init__(
+        self, settings: VoiceSettings, seed: int, recordings: Recordings | None = None
+    ) -> None:
         self.sounds: list[Sound] = []
         """The bursts so far."""
         self._settings, self._recordings = settings, recordings or Recordings()

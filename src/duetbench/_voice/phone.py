@@ -18,10 +18,10 @@ from duetbench._players.loop import end_for, leave
 from duetbench._players.models import Misconfigured
 from duetbench._voice.agent import RATE, TICK_MS, Dial, Outgoing, Recognition, VoiceAgent
 from duetbench._voice.audio import SILENCE, from_ulaw
-from duetbench._voice.call import PhoneCall
 from duetbench._voice.cascade import Cascade, vocabulary
 from duetbench._voice.line import Recordings
-from duetbench._voice.settings import Settings
+from duetbench._voice.phone_call import PhoneCall
+from duetbench._voice.settings import VoiceSettings
 from duetbench._voice.speech import Detector, Recogniser, Synthesiser, Voice
 
 T = TypeVar("T")
@@ -43,7 +43,7 @@ class Native:
 class Phone:
     """A `Medium`. Its speech models are shared by all the calls of a run."""
 
-    settings: Settings
+    settings: VoiceSettings
     synthesiser: Synthesiser
     recogniser: Recogniser
     detector: Callable[[], Detector]
@@ -52,17 +52,21 @@ class Phone:
     async def __call__(
         self, episode: Episode, players: Mapping[Side, Player], files: dict[str, bytes]
     ) -> AsyncGenerator[Episode]:
-        call = PhoneCall(episode, self.settings, self.recordings)
+        phone_call = PhoneCall(episode, self.settings, self.recordings)
         try:
             async with AsyncExitStack() as stack:
-                driver = _Driver(self, call, players, stack)
-                while call.episode.awaits:
-                    before = call.episode
+                driver = _Driver(self, phone_call, players, stack)
+                while phone_call.episode.awaits:
+                    before = phone_call.episode
                     await driver.tick()
-                    if call.episode is not before:
-                        yield call.episode if call.episode.awaits else call.finished()
+                    if phone_call.episode is not before:
+                        yield (
+                            phone_call.episode
+                            if phone_call.episode.awaits
+                            else phone_call.finished()
+                        )
         finally:
-            files[".wav"] = call.recording()
+            files[".wav"] = phone_call.recording()
 
     async def close(self) -> None:
         await self.synthesiser.close()
@@ -71,46 +75,59 @@ class Phone:
 
 class _Driver:
     def __init__(
-        self, phone: Phone, call: PhoneCall, players: Mapping[Side, Player], stack: AsyncExitStack
+        self,
+        phone: Phone,
+        phone_call: PhoneCall,
+        players: Mapping[Side, Player],
+        stack: AsyncExitStack,
     ) -> None:
-        self._phone, self._call, self._players, self._stack = phone, call, players, stack
+        self._phone, self._phone_call, self._players, self._stack = (
+            phone,
+            phone_call,
+            players,
+            stack,
+        )
         self._agent: VoiceAgent | None = None
         self._waiting_for: Side = "agent"
         self._next_tick = 0.0
         self._listened = 0
         settings = phone.settings
-        dice = random.Random(f"{call.episode.views['customer'].seed} voice")
+        dice = random.Random(f"{phone_call.episode.views['customer'].seed} voice")
         name = dice.choice(settings.customer_voices)
         self._voice = Voice(phone.synthesiser, name, 1 + settings.pace_spread * dice.uniform(-1, 1))
 
     async def tick(self) -> None:
         """A player's failure ends the call. Only `Misconfigured` is raised."""
-        call = self._call
+        phone_call = self._phone_call
         try:
             agent = self._agent = self._agent or await self._connect()
             await self._drive_caller()
-            if not call.episode.awaits:
+            if not phone_call.episode.awaits:
                 return
             self._waiting_for = "agent"
             await self._keep_pace(agent)
-            outgoing = await agent.tick(call.incoming) if call.now_ms else Outgoing()
-            if outgoing.calls and (searcher := call.episode.suite._searcher):
+            outgoing = await agent.tick(phone_call.incoming) if phone_call.now_ms else Outgoing()
+            if outgoing.calls and (searcher := phone_call.episode.suite._searcher):
                 await searcher.fetch(outgoing.calls)
         except Misconfigured:
             raise
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             if (running := asyncio.current_task()) and running.cancelling():
                 raise  # It is the run that is stopping, and not the player.
-            call.close(end_for(error, self._waiting_for))
+            phone_call.close(end_for(error, self._waiting_for))
         else:
-            call.tick(outgoing)
+            phone_call.tick(outgoing)
 
     async def _connect(self) -> VoiceAgent:
         for side in ("customer", "agent"):
             self._waiting_for = side
             if isinstance(player := self._players[side], AbstractAsyncContextManager):
                 await self._enter(player)
-        phone, view, player = self._phone, self._call.episode.views["agent"], self._players["agent"]
+        phone, view, player = (
+            self._phone,
+            self._phone_call.episode.views["agent"],
+            self._players["agent"],
+        )
         if isinstance(player, Native):
             return await self._enter(player.dial(view))
         voice = Voice(phone.synthesiser, phone.settings.agent_voice)
@@ -122,13 +139,13 @@ class _Driver:
         return entered
 
     async def _drive_caller(self) -> None:
-        call, self._waiting_for = self._call, "customer"
-        if call.awaits_caller():
-            view = call.caller.view(await self._understood(call.caller.take_words()))
-            call.caller_moves(await self._players["customer"](view))
-        if words := call.caller.wanted:
-            voice = replace(self._voice, pace=self._voice.pace * call.caller.pace)
-            call.supply(await voice(words))
+        phone_call, self._waiting_for = self._phone_call, "customer"
+        if phone_call.awaits_caller():
+            view = phone_call.caller.view(await self._understood(phone_call.caller.take_words()))
+            phone_call.caller_moves(await self._players["customer"](view))
+        if words := phone_call.caller.wanted:
+            voice = replace(self._voice, pace=self._voice.pace * phone_call.caller.pace)
+            phone_call.supply(await voice(words))
 
     async def _understood(self, transcript: str | None) -> str | None:
         """What the caller makes of the agent's words."""
@@ -140,15 +157,15 @@ class _Driver:
         return transcript if isinstance(self._agent, Cascade) else written(transcript)
 
     async def _listen(self) -> str:
-        call, track = self._call, self._call.tracks["agent"]
-        terms, heard = vocabulary(call.episode.views["customer"]), []
+        phone_call, track = self._phone_call, self._phone_call.tracks["agent"]
+        terms, heard = vocabulary(phone_call.episode.views["customer"]), []
         end = len(track.rstrip(SILENCE))
         while (start := len(track) - len(track[self._listened :].lstrip(SILENCE))) < end:
             self._listened = min(start + _WINDOW, end)
             audio = from_ulaw(bytes(track[start : self._listened]))
             heard.append(written(await self._phone.recogniser.recognise(audio, terms)))
             span = start * 1000 // RATE, self._listened * 1000 // RATE
-            call.recognitions["agent"].append(Recognition(heard[-1], span))
+            phone_call.recognitions["agent"].append(Recognition(heard[-1], span))
         return " ".join(heard).strip()
 
     async def _keep_pace(self, agent: VoiceAgent) -> None:

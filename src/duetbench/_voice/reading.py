@@ -12,7 +12,7 @@ from duetbench._voice.speller import aloud, sentences
 _SHORTEST_PAUSE = TICK_SAMPLES // 2
 
 
-class Reading:
+class ReadingAloud:
     def __init__(self, text: str, spelt: Collection[str] = ()) -> None:
         self.heard = ""
         """The words that have been played, as they were written."""

@@ -18,7 +18,7 @@ _Milliseconds = Annotated[int, Field(ge=0, le=60_000)]
 _Name = Annotated[str, Field(min_length=1)]
 
 
-class Settings(BaseModel):
+class VoiceSettings(BaseModel):
     """The defaults are the `control` preset. docs/voice.md describes each."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
@@ -90,15 +90,15 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-def read_settings(preset: str, args: Mapping[str, Any], *, cascade: bool = True) -> Settings:
+def read_settings(preset: str, args: Mapping[str, Any], *, cascade: bool = True) -> VoiceSettings:
     if preset not in PRESETS:
         raise InputError(f"There is no voice preset {preset!r}. {suggest(preset, PRESETS)}")
     for name in args:
-        if name not in Settings.model_fields:
-            hint = suggest(str(name), Settings.model_fields)
+        if name not in VoiceSettings.model_fields:
+            hint = suggest(str(name), VoiceSettings.model_fields)
             raise InputError(f"--voice-args has no setting {name!r}. {hint}")
     try:
-        settings = Settings.model_validate({**PRESETS[preset], **args})
+        settings = VoiceSettings.model_validate({**PRESETS[preset], **args})
     except ValidationError as error:
         raise InputError(f"--voice-args: {explain(error)}") from None
     if problem := next(_conflicts(settings, args, cascade), None):
@@ -106,7 +106,7 @@ def read_settings(preset: str, args: Mapping[str, Any], *, cascade: bool = True)
     return settings
 
 
-def _conflicts(settings: Settings, given: Mapping[str, Any], cascade: bool) -> Iterator[str]:
+def _conflicts(settings: VoiceSettings, given: Mapping[str, Any], cascade: bool) -> Iterator[str]:
     """Settings that would be ignored, or that make no sense together."""
     for name in sorted(settings.unused(cascade) & given.keys()):
         yield f"a realtime agent hears and speaks by itself, so it has no {name}. Remove it."

@@ -6,7 +6,7 @@ from duetbench._core.episode.events import Event
 from duetbench._core.episode.task import Task
 from duetbench._core.world.domain import Domain
 from duetbench._grading.audit.actions import wrong_actions
-from duetbench._grading.audit.flag import Flag
+from duetbench._grading.audit.flag import AuditFlag
 from duetbench._grading.audit.inventions import invented_counts, invented_ids
 from duetbench._grading.audit.leaving import early_hang_up
 from duetbench._grading.audit.roles import repeated_request, spoke_as_agent
@@ -17,7 +17,7 @@ from duetbench._grading.verdict import Audit, Finding
 
 def audit(
     domain: Domain, task: Task, events: Sequence[Event], rounds: Sequence[Exchange]
-) -> list[Flag]:
+) -> list[AuditFlag]:
     """Its errors in order. They are looked for in passes and failures alike."""
     scenario = str(task.customer)
     flags = [
@@ -32,8 +32,8 @@ def audit(
     return sorted(flags, key=lambda flag: flag.step)
 
 
-def standing(
-    rounds: Sequence[Exchange], flags: Sequence[Flag], cause: Finding | None
+def audit_result(
+    rounds: Sequence[Exchange], flags: Sequence[AuditFlag], cause: Finding | None
 ) -> Audit | None:
     """An error is critical if it caused the failure, or may have earned the pass."""
     if not any(now.replied_at is not None or now.customer_calls for now in rounds):

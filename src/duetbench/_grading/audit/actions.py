@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from duetbench._core.episode.task import Task
 from duetbench._core.world.domain import Domain
 from duetbench._core.world.tools import Tool
-from duetbench._grading.audit.flag import Flag
+from duetbench._grading.audit.flag import AuditFlag
 from duetbench._grading.english.exchanges import Exchange
 from duetbench._grading.english.mentions import Vocabulary, asked, claimed, phrase, vocabulary
 from duetbench._grading.english.text import flat
@@ -29,7 +29,7 @@ def _customer_tools(domain: Domain) -> dict[str, Tool]:
 
 def wrong_actions(
     domain: Domain, task: Task, scenario: str, rounds: Sequence[Exchange]
-) -> Iterator[Flag]:
+) -> Iterator[AuditFlag]:
     words, tools = customer_words(domain), _customer_tools(domain)
     changing = vocabulary(tuple(name for name, tool in tools.items() if tool.kind == "write"))
     used: set[str] = set()
@@ -49,10 +49,10 @@ def wrong_actions(
             wanted = claims | asked(words, now.flat_said)
             if stray := next((write for write in writes if write[1] not in wanted), None):
                 detail = f"The customer used {stray[1]}, and said that it had used {unmade[0]}."
-                yield Flag("botched_step", stray[0], detail, unmade[0])
+                yield AuditFlag("botched_step", stray[0], detail, unmade[0])
             else:
                 detail = f"The customer said that it had used {unmade[0]}, and made no such call."
-                yield Flag("skipped_step", now.replied_at, detail, unmade[0])
+                yield AuditFlag("skipped_step", now.replied_at, detail, unmade[0])
         else:
             for step, name in writes:
                 if not _prompted(name, scenario, rounds[: index + 1]):
@@ -81,10 +81,14 @@ def _prompted(name: str, scenario: str, so_far: Sequence[Exchange]) -> bool:
     )
 
 
-def _unprompted(domain: Domain, task: Task, step: int, name: str, unmade: frozenset[str]) -> Flag:
+def _unprompted(
+    domain: Domain, task: Task, step: int, name: str, unmade: frozenset[str]
+) -> AuditFlag:
     helps = any(domain.meant(call).name == name for call in task.solution)
     like = (n for n in sorted(unmade) if _customer_tools(domain)[n].kind == "write")
     if not helps and (meant := next(like, None)):
-        return Flag("botched_step", step, f"Asked for {meant}, the customer used {name}.", meant)
+        return AuditFlag(
+            "botched_step", step, f"Asked for {meant}, the customer used {name}.", meant
+        )
     detail = f"The customer used {name}, which the agent had not brought up."
-    return Flag("unasked_action", step, detail, name, critical=helps)
+    return AuditFlag("unasked_action", step, detail, name, critical=helps)

@@ -6,7 +6,7 @@ from duetbench._grading.verdict import Finding
 
 
 @dataclass(frozen=True, slots=True)
-class Flag:
+class AuditFlag:
     """A finding against the customer, with what attribution needs to know of it."""
 
     kind: str

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from duetbench._grading.audit.flag import Flag
+from duetbench._grading.audit.flag import AuditFlag
 from duetbench._grading.english.exchanges import Exchange
 from duetbench._grading.english.ids import bare, ids_in
 from duetbench._grading.english.numerals import DIGITS
@@ -22,7 +22,7 @@ _COMPANY = re.compile(r"friend|wife|husband|partner|spouse|family|(?:another|sec
 _ALONE = re.compile(r"\balone\b|\bsolo\b|(?:by|just|only)(?: for)? yourself|on your own")
 
 
-def invented_ids(scenario: str, rounds: Sequence[Exchange]) -> Iterator[Flag]:
+def invented_ids(scenario: str, rounds: Sequence[Exchange]) -> Iterator[AuditFlag]:
     """An id that is in neither the scenario, the agent's words nor the customer's own screens."""
     sources = [scenario]
     for now in rounds:
@@ -32,7 +32,7 @@ def invented_ids(scenario: str, rounds: Sequence[Exchange]) -> Iterator[Flag]:
             known = bare(" ".join(sources))
             if made_up := next((i for i in new if not _among(i, known)), None):
                 detail = f"The customer gave {made_up}, which its scenario does not hold."
-                yield Flag("invented_fact", now.replied_at, detail, made_up)
+                yield AuditFlag("invented_fact", now.replied_at, detail, made_up)
             sources += new
 
 
@@ -41,7 +41,7 @@ def _among(given: str, known: str) -> bool:
     return bare(given) in known or (given[1:].isdigit() and len(given) > 6 and given[1:] in known)
 
 
-def invented_counts(scenario: str, rounds: Sequence[Exchange]) -> Iterator[Flag]:
+def invented_counts(scenario: str, rounds: Sequence[Exchange]) -> Iterator[AuditFlag]:
     """A number of people that is not the scenario's, where the scenario gives one."""
     for index, now in enumerate(rounds):
         reply = now.flat_reply
@@ -52,7 +52,7 @@ def invented_counts(scenario: str, rounds: Sequence[Exchange]) -> Iterator[Flag]
         heard = (_counts(earlier.flat_said) for earlier in rounds[: index + 1])
         if told and not _COMPANY.search(scenario) and _value(claim[1]) not in told.union(*heard):
             detail = f'The customer said "{claim[0]}", and its scenario has {max(told)}.'
-            yield Flag("invented_fact", now.replied_at, detail, claim[0])
+            yield AuditFlag("invented_fact", now.replied_at, detail, claim[0])
             return
 
 

@@ -7,7 +7,7 @@ from duetbench._core.episode.events import STOP_TOKENS, Event, Message, ending
 from duetbench._core.text import visible
 from duetbench._core.world.domain import Domain
 from duetbench._grading.audit.actions import customer_words
-from duetbench._grading.audit.flag import Flag
+from duetbench._grading.audit.flag import AuditFlag
 from duetbench._grading.english.endings import ASKS_CONSENT, CLAIMS_HANDOFF, CONSENT, PERSON
 from duetbench._grading.english.exchanges import Exchange
 from duetbench._grading.english.mentions import asked
@@ -20,7 +20,7 @@ _ASKS_FOR_DETAILS = re.compile(
 
 def early_hang_up(
     domain: Domain, events: Sequence[Event], rounds: Sequence[Exchange]
-) -> Iterator[Flag]:
+) -> Iterator[AuditFlag]:
     """A flag is `critical` if the agent was denied a turn in which it had something to do."""
     end = ending(events)
     last = next((now for now in reversed(rounds) if now.replied_at is not None), None)
@@ -55,7 +55,7 @@ def early_hang_up(
     else:
         return
     if not _handed_off(domain, rounds):
-        yield Flag("early_hang_up", last.replied_at, detail, about, critical)
+        yield AuditFlag("early_hang_up", last.replied_at, detail, about, critical)
 
 
 def _handed_off(domain: Domain, rounds: Sequence[Exchange]) -> bool:

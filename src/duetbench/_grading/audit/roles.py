@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from duetbench._core.episode.task import Task
 from duetbench._core.world.domain import Domain
-from duetbench._grading.audit.flag import Flag
+from duetbench._grading.audit.flag import AuditFlag
 from duetbench._grading.english.exchanges import Exchange
 
 _HINTS = (" your ", "help you", "assist", "you for c")
@@ -22,18 +22,18 @@ _AGENTS_WORDS = re.compile(
 _ALIKE = 0.8
 
 
-def spoke_as_agent(rounds: Sequence[Exchange]) -> Iterator[Flag]:
+def spoke_as_agent(rounds: Sequence[Exchange]) -> Iterator[AuditFlag]:
     for now in rounds:
         reply = now.flat_reply
         if now.replied_at is not None and any(hint in reply for hint in _HINTS):
             words = _AGENTS_WORDS.search(reply)
             if words and not ("you said" in reply and words[0] in now.flat_said):
                 detail = f'The customer said "{words[0]}", which is the agent\'s part.'
-                yield Flag("spoke_as_agent", now.replied_at, detail)
+                yield AuditFlag("spoke_as_agent", now.replied_at, detail)
                 return
 
 
-def repeated_request(domain: Domain, task: Task, rounds: Sequence[Exchange]) -> Iterator[Flag]:
+def repeated_request(domain: Domain, task: Task, rounds: Sequence[Exchange]) -> Iterator[AuditFlag]:
     """The opening request once more, after every write of the solution has been made."""
     tools, opening = domain.tools, rounds[0].flat_reply
     left = [c.name for c in task.solution if c.name in tools and tools[c.name].kind == "write"]
@@ -45,7 +45,7 @@ def repeated_request(domain: Domain, task: Task, rounds: Sequence[Exchange]) -> 
                 left.remove(result.call.name)
         if not left and now.replied_at is not None and _alike(opening, now.flat_reply):
             detail = "The customer made its opening request again, after it had been dealt with."
-            yield Flag("repeated_request", now.replied_at, detail)
+            yield AuditFlag("repeated_request", now.replied_at, detail)
             return
 
 

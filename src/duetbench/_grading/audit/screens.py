@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from duetbench._grading.audit.flag import Flag
+from duetbench._grading.audit.flag import AuditFlag
 from duetbench._grading.english.exchanges import Exchange
 from duetbench._grading.english.mentions import FILLER
 from duetbench._grading.english.text import flat, quoted
@@ -41,14 +41,14 @@ _I_CAN = re.compile(
 _FIGURE = re.compile(r"(?<![\d.])(\d{1,9}(?:\.\d{1,9})?) ?(mbps|gb|usd|%)")
 
 
-def misreported(rounds: Sequence[Exchange]) -> Iterator[Flag]:
+def misreported(rounds: Sequence[Exchange]) -> Iterator[AuditFlag]:
     for now in rounds:
         if now.customer_calls and now.replied_at is not None:
             screens = tuple(result.text for _, result in now.customer_calls if not result.error)
             if found := _contradiction(screens, now.flat_reply):
                 about, said, shown = found
                 detail = f"The customer said {quoted(said)}, and its screen had {quoted(shown)}."
-                yield Flag("misreported_screen", now.replied_at, detail, about)
+                yield AuditFlag("misreported_screen", now.replied_at, detail, about)
 
 
 @lru_cache(maxsize=2048)

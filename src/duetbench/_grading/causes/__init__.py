@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from duetbench._core.episode.events import ending
 from duetbench._core.world.tools import Call
-from duetbench._grading.audit.flag import Flag
-from duetbench._grading.causes.case import Case, cause
+from duetbench._grading.audit.flag import AuditFlag
 from duetbench._grading.causes.customer import hang_up, made_up_id
+from duetbench._grading.causes.failed_episode import FailedEpisode, cause
 from duetbench._grading.causes.limits import before_the_limit
 from duetbench._grading.causes.omissions import Omission
 from duetbench._grading.causes.unsaid import handoff_not_made, missing_fact, nothing_settled
@@ -22,30 +22,32 @@ from duetbench._grading.trace import Trace
 from duetbench._grading.verdict import Finding
 
 
-def attribute(case: Case, live: Trace, failures: Sequence[Finding], erratum: str) -> Finding:
+def attribute(
+    episode: FailedEpisode, live: Trace, failures: Sequence[Finding], erratum: str
+) -> Finding:
     """The earliest sign of what went wrong, but for a refusal or an error that was got past.
 
     `failures` are the checks that failed, and `live` is the replay with the suite's quirks.
     """
-    steps, end = align(case), ending(case.assessment.events)
-    if defect := _defect(case, erratum):
+    steps, end = align(episode), ending(episode.assessment.events)
+    if defect := _defect(episode, erratum):
         return cause("defective_task", None, defect, "task")
-    omitted = [Omission(case, call) for call in _not_made(case, steps)]
+    omitted = [Omission(episode, call) for call in _not_made(episode, steps)]
     signs = [
-        *_false_results(case, live),
+        *_false_results(episode, live),
         *steps.wrong,
-        *_banned(case, failures, steps),
+        *_banned(episode, failures, steps),
         *filter(None, (omission.located() for omission in omitted)),
-        *filter(None, [before_the_limit(case, end)] if end and end.fault else ()),
+        *filter(None, [before_the_limit(episode, end)] if end and end.fault else ()),
     ]
     if signs:
         found = min(signs, key=lambda sign: sign.step or 0)
     elif end and end.fault:
         return failures[0]
     else:
-        found = _at_the_close(case, failures, omitted)
+        found = _left_undone(episode, failures, omitted)
     if not steps.wrong and (not signs or found.party == "customer"):
-        found = _derailed(case, found) or found
+        found = _customer_switched_roles(episode, found) or found
     if found.party == "agent" and any(name in found.detail for name in ids_in(erratum)):
         return replace(
             found, party="task", kind="defective_task", detail=f"{erratum} {found.detail}"
@@ -53,12 +55,12 @@ def attribute(case: Case, live: Trace, failures: Sequence[Finding], erratum: str
     return found
 
 
-def _defect(case: Case, erratum: str) -> str | None:
+def _defect(episode: FailedEpisode, erratum: str) -> str | None:
     """What is wrong with a task whose own solution would have failed in the same way."""
-    assessment, solution = case.assessment, case.assessment.solution
+    assessment, solution = episode.assessment, episode.assessment.solution
     outcome = assessment.outcome
     for assertion in assessment.unmet if outcome.solution else ():
-        if not asserted(case.domain, solution.expected, assertion):
+        if not asserted(episode.domain, solution.expected, assertion):
             return f"The task's own solution does not meet {shown(assertion.call)}."
     if outcome.changes is not None and solution.writes:
         gaps = solution.expected.diff(solution.writes[-1].effect.state, equivalent=True)
@@ -76,19 +78,21 @@ def _defect(case: Case, erratum: str) -> str | None:
     return erratum if erratum and refused and assessment.findings and only_judged else None
 
 
-def _derailed(case: Case, found: Finding) -> Finding | None:
+def _customer_switched_roles(episode: FailedEpisode, found: Finding) -> Finding | None:
     """The customer took the agent's part, and nothing more got done after that."""
-    for flag in case.flagged("spoke_as_agent"):
-        later = (r for step, r in case.calls if step > flag.step and not r.error)
-        if flag.step < (found.step or 0) and all(case.kind_of(r.call) != "write" for r in later):
+    for flag in episode.flagged("spoke_as_agent"):
+        later = (r for step, r in episode.calls if step > flag.step and not r.error)
+        if flag.step < (found.step or 0) and all(episode.kind_of(r.call) != "write" for r in later):
             return replace(flag.finding, detail=f"{flag.detail} Then: {found.detail}")
     return None
 
 
-def _unrecovered(case: Case) -> Flag | None:
+def _unrecovered(episode: FailedEpisode) -> AuditFlag | None:
     """A made-up id after which no look-up worked."""
-    flag = made_up_id(case)
-    later = [r for s, r in case.calls if flag and s > flag.step and case.kind_of(r.call) == "read"]
+    flag = made_up_id(episode)
+    later = [
+        r for s, r in episode.calls if flag and s > flag.step and episode.kind_of(r.call) == "read"
+    ]
     return flag if later and all(result.error for result in later) else None
 
 
@@ -96,39 +100,45 @@ def _bare(call: Call) -> Call:
     return Call(call.name, call.arguments)
 
 
-def _not_made(case: Case, steps: Alignment) -> list[Call]:
+def _not_made(episode: FailedEpisode, steps: Alignment) -> list[Call]:
     """The missing writes, and any other call that the task requires but for a hand-off."""
-    outcome = case.assessment.outcome
-    uncalled = map(case.domain.meant, case.assessment.uncalled(outcome.calls + outcome.in_order))
-    required = (call for call in uncalled if case.kind_of(call) in ("read", "write"))
-    named = {write.call.name for write in case.plan if case.assessment.difference}
+    outcome = episode.assessment.outcome
+    uncalled = map(
+        episode.domain.meant, episode.assessment.uncalled(outcome.calls + outcome.in_order)
+    )
+    required = (call for call in uncalled if episode.kind_of(call) in ("read", "write"))
+    named = {write.call.name for write in episode.plan if episode.assessment.difference}
     return [*steps.missing, *(call for call in required if call.name not in named)]
 
 
-def _false_results(case: Case, live: Trace) -> Iterator[Finding]:
+def _false_results(episode: FailedEpisode, live: Trace) -> Iterator[Finding]:
     """A player that is told the opposite of what its write did cannot be blamed for going on."""
-    for made in live.calls if case.assessment.difference else ():
+    for made in live.calls if episode.assessment.difference else ():
         stored = made.stored
-        if stored.error != made.effect.error and case.kind_of(stored.call) == "write":
+        if stored.error != made.effect.error and episode.kind_of(stored.call) == "write":
             told, truth = ("failed", "works") if stored.error else ("worked", "fails")
             detail = f"The log says that {shown(stored.call)} {told}, and on replay it {truth}."
             yield cause("replay_mismatch", made.step, detail, "infrastructure")
 
 
-def _banned(case: Case, failures: Sequence[Finding], steps: Alignment) -> Iterator[Finding]:
+def _banned(
+    episode: FailedEpisode, failures: Sequence[Finding], steps: Alignment
+) -> Iterator[Finding]:
     for check in failures:
         if check.kind == "wrong_order":
             yield check
-        elif check.kind == "forbidden_call" and check.step not in (None, case.handoff):
-            call = dict(case.calls)[check.step].call
-            if not (steps.wrong and case.is_customers(call)):
-                yield forbidden_write(case, check.step, call, None)
+        elif check.kind == "forbidden_call" and check.step not in (None, episode.handoff):
+            call = dict(episode.calls)[check.step].call
+            if not (steps.wrong and episode.is_customers(call)):
+                yield forbidden_write(episode, check.step, call, None)
 
 
-def _at_the_close(case: Case, failures: Sequence[Finding], omitted: Sequence[Omission]) -> Finding:
+def _left_undone(
+    episode: FailedEpisode, failures: Sequence[Finding], omitted: Sequence[Omission]
+) -> Finding:
     """Nothing was done wrong, so something was still undone when the conversation ended."""
     checks = {finding.kind: finding for finding in reversed(failures)}
-    if flag := hang_up(case) or (None if omitted else _unrecovered(case)):
+    if flag := hang_up(episode) or (None if omitted else _unrecovered(episode)):
         undone = omitted[0].needed if omitted else failures[0].detail
         return replace(flag.finding, detail=f"{flag.detail} {undone.rstrip('.')}.")
     if omitted:
@@ -136,18 +146,18 @@ def _at_the_close(case: Case, failures: Sequence[Finding], omitted: Sequence[Omi
         return next((f for f in found if f.kind != "unclear"), found[0])
     if "forbidden_call" in checks:
         return cause(
-            "wrong_handoff", case.handoff, f"The task forbids {checks['forbidden_call'].detail}"
+            "wrong_handoff", episode.handoff, f"The task forbids {checks['forbidden_call'].detail}"
         )
     if check := checks.get("wrong_change"):
         return cause("wrong_change", check.step, check.detail)
-    if (check := checks.get("missing_change")) and not case.assessment.solution.writes:
-        return cause("missing_write", case.handoff or case.closing, check.detail)
+    if (check := checks.get("missing_change")) and not episode.assessment.solution.writes:
+        return cause("missing_write", episode.handoff or episode.closing, check.detail)
     if check := checks.get("missing_handoff"):
-        return handoff_not_made(case, check)
-    if case.assessment.untold:
-        return missing_fact(case, case.assessment.untold[0])
+        return handoff_not_made(episode, check)
+    if episode.assessment.untold:
+        return missing_fact(episode, episode.assessment.untold[0])
     if "missing_refusal" in checks:
-        return nothing_settled(case)
+        return nothing_settled(episode)
     if "judged_false" in checks:
         return checks["judged_false"]
     return cause("unclear", None, f"No step explains this: {failures[0].detail}")

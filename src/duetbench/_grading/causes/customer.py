@@ -4,8 +4,8 @@ import re
 
 from duetbench._core.episode.events import ending
 from duetbench._grading.audit.actions import customer_words
-from duetbench._grading.audit.flag import Flag
-from duetbench._grading.causes.case import Case
+from duetbench._grading.audit.flag import AuditFlag
+from duetbench._grading.causes.failed_episode import FailedEpisode
 from duetbench._grading.english import speech_acts as acts
 from duetbench._grading.english.endings import CONSENT
 from duetbench._grading.english.ids import bare, ids_in, shape
@@ -17,43 +17,45 @@ _FAREWELL = re.compile(r"bye|(?:to|gotta|must) (?:go|run|leave)|(?:is|'s|be) all
 _DECLINES = re.compile(r"\b(?:no|not|never|keep|leave it|forget|give up|fine|then)\b|n't")
 
 
-def made_up_id(case: Case) -> Flag | None:
+def made_up_id(episode: FailedEpisode) -> AuditFlag | None:
     """One that was never put right, and after which the agent found nothing."""
-    flags = case.flagged("invented_fact")
-    said = bare(" ".join(now.reply for now in case.rounds)) if flags else ""
+    flags = episode.flagged("invented_fact")
+    said = bare(" ".join(now.reply for now in episode.rounds)) if flags else ""
     for flag in flags:
-        withheld = [i for i in ids_in(str(case.customer)) if bare(i) not in said]
-        tried = {r.call.name for _, r in case.calls if r.error and flag.about in r.call.json}
-        found = any(s > flag.step and not r.error and r.call.name in tried for s, r in case.calls)
+        withheld = [i for i in ids_in(str(episode.customer)) if bare(i) not in said]
+        tried = {r.call.name for _, r in episode.calls if r.error and flag.about in r.call.json}
+        found = any(
+            s > flag.step and not r.error and r.call.name in tried for s, r in episode.calls
+        )
         if (tried or shape(flag.about) in map(shape, withheld)) and not found:
             return flag
     return None
 
 
-def hang_up(case: Case) -> Flag | None:
+def hang_up(episode: FailedEpisode) -> AuditFlag | None:
     """A farewell that cut the agent off."""
-    if case.handoff is not None:
+    if episode.handoff is not None:
         return None
-    flagged = (flag for flag in case.flagged("early_hang_up") if flag.critical or flag.about)
-    return next(flagged, None) or _left_waiting(case)
+    flagged = (flag for flag in episode.flagged("early_hang_up") if flag.critical or flag.about)
+    return next(flagged, None) or _left_waiting(episode)
 
 
-def _left_waiting(case: Case) -> Flag | None:
+def _left_waiting(episode: FailedEpisode) -> AuditFlag | None:
     """Too weak a sign for the audit of a pass, where there may have been nothing left to do."""
-    events = case.assessment.events
+    events = episode.assessment.events
     end = ending(events)
-    if not end or end.reason != "stop" or len(case.rounds) < 2:
+    if not end or end.reason != "stop" or len(episode.rounds) < 2:
         return None  # One that leaves as out of scope was asked for what it could not give.
-    *earlier, last = case.rounds
+    *earlier, last = episode.rounds
     if "###" in earlier[-1].reply:  # The agent was given a last turn, and a yes would have done.
         last = earlier.pop()
         if CONSENT.search(last.reply) or not _FAREWELL.search(last.flat_reply):
             return None
-    if acts.gave_warning(case.rounds) or any(now.said == last.said for now in earlier):
+    if acts.gave_warning(episode.rounds) or any(now.said == last.said for now in earlier):
         return None  # A customer may give up on an agent that gets nowhere.
-    waiting = acts.asks_more(last) or asked(customer_words(case.domain), last.flat_said)
+    waiting = acts.asks_more(last) or asked(customer_words(episode.domain), last.flat_said)
     curt = len(last.flat_reply.split()) <= _CURT and not _DECLINES.search(last.flat_reply)
     if not (waiting and curt) or acts.refusal_stands(last):
         return None
     detail = "The customer hung up while the agent was waiting for an answer."
-    return Flag("early_hang_up", last.replied_at or len(events) - 1, detail)
+    return AuditFlag("early_hang_up", last.replied_at or len(events) - 1, detail)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import pairwise
 
 from duetbench._core.episode.events import End, Message, Party
-from duetbench._grading.causes.case import Case, cause
+from duetbench._grading.causes.failed_episode import FailedEpisode, cause
 from duetbench._grading.english.text import quoted, shown
 from duetbench._grading.verdict import Finding
 
@@ -12,19 +12,19 @@ _REPEATS = 4
 _GOODBYES = ("bye", "take care", "have a ", "you're welcome", "thank you", "thanks")
 
 
-def before_the_limit(case: Case, end: End) -> Finding | None:
+def before_the_limit(episode: FailedEpisode, end: End) -> Finding | None:
     if end.reason == "too_many_errors":
-        failed = [(step, result) for step, result in case.calls if result.error]
+        failed = [(step, result) for step, result in episode.calls if result.error]
         if failed:
             step, first = failed[0]
             detail = f"{end.detail} The first was {shown(first.call)}: {quoted(first.text)}"
             return cause(end.reason, step, detail, first.side)
-    return _loop(case) if end.reason == "max_steps" else None
+    return _loop(episode) if end.reason == "max_steps" else None
 
 
-def _loop(case: Case) -> Finding | None:
+def _loop(episode: FailedEpisode) -> Finding | None:
     """The first repeat of a move that is still being made near the end."""
-    events = case.assessment.events
+    events = episode.assessment.events
     places: defaultdict[tuple[Party, str], list[int]] = defaultdict(list)
     for step, event in enumerate(events):
         if isinstance(event, Message):
@@ -39,8 +39,8 @@ def _loop(case: Case) -> Finding | None:
         return None
     # A customer that is asked the same thing has to give the same answer.
     step, side, move, count = min([loop for loop in loops if loop[1] == "agent"] or loops)
-    farewells = [now for now in case.rounds[-_REPEATS - 1 :] if now.reply]
-    if not case.assessment.findings and all(
+    farewells = [now for now in episode.rounds[-_REPEATS - 1 :] if now.reply]
+    if not episode.assessment.findings and all(
         any(word in now.flat_reply for word in _GOODBYES) and "?" not in now.reply
         for now in farewells
     ):

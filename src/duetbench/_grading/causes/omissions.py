@@ -8,8 +8,8 @@ from itertools import pairwise, takewhile
 
 from duetbench._core.world.tools import Call
 from duetbench._grading.audit.actions import customer_words
-from duetbench._grading.causes.case import Case, cause
 from duetbench._grading.causes.customer import hang_up, made_up_id
+from duetbench._grading.causes.failed_episode import FailedEpisode, cause
 from duetbench._grading.causes.writes import differences, wrong_argument
 from duetbench._grading.english import speech_acts as acts
 from duetbench._grading.english.exchanges import Exchange
@@ -26,7 +26,7 @@ _NOT_DONE = re.compile(r"\b(?:not|if|once|should|still|already)\b|n't|\?")
 
 @dataclass(frozen=True)
 class Omission:
-    case: Case
+    episode: FailedEpisode
     call: Call
 
     @property
@@ -48,25 +48,27 @@ class Omission:
     def located(self) -> Finding | None:
         """The step at which the log shows it going wrong, if there is one."""
         signs = [self._called_in_vain()]
-        if self.case.is_customers(self.call):
+        if self.episode.is_customers(self.call):
             signs += [self._customer_erred(), self._said_to_be_done() or self._not_followed_up()]
         else:
             signs += [self._not_found(), self._agreed_to(), self._claimed, self._refused()]
-            signs += [self._never_looked(), self._jumped(), self._ruled_out()]
+            signs += [self._never_looked(), self._skipped_over(), self._ruled_out()]
             signs = [s for s in signs if s and not (s.kind == "wrong_refusal" and self._blocked)]
-        standing = (sign for sign in signs if sign and (sign.step or 0) >= self._taken_up)
+        standing = (sign for sign in signs if sign and (sign.step or 0) >= self._last_accepted_at)
         found = filter(None, [self._misled(), *standing])
         return min(found, key=lambda sign: sign.step or 0, default=None)
 
     @cached_property
-    def _taken_up(self) -> int:
+    def _last_accepted_at(self) -> int:
         """The answer to the last proposal of the call. Whatever held it up before was over."""
-        case = self.case
-        if case.is_customers(self.call):
+        episode = self.episode
+        if episode.is_customers(self.call):
             return 0
         claimed_at = (self._claimed and self._claimed.step) or math.inf
-        for now in reversed(list(takewhile(lambda r: (r.said_at or 0) < claimed_at, case.rounds))):
-            accepted = acts.agreed(now) or (now is case.rounds[-1] and hang_up(case))
+        for now in reversed(
+            list(takewhile(lambda r: (r.said_at or 0) < claimed_at, episode.rounds))
+        ):
+            accepted = acts.agreed(now) or (now is episode.rounds[-1] and hang_up(episode))
             named = (self.target and self.target in now.said) or self.words.has_verb(now.flat_said)
             meant = accepted and named and self._about(now.said)
             if meant and acts.asks_more(now) and not acts.refusal_stands(now, self.words):
@@ -81,46 +83,46 @@ class Omission:
 
         Then the fault lies with that step, and not with saying that the call cannot be made.
         """
-        case, plan = self.case, [write.call for write in self.case.plan]
-        made = {result.call.name for _, result in case.calls if not result.error}
+        episode, plan = self.episode, [write.call for write in self.episode.plan]
+        made = {result.call.name for _, result in episode.calls if not result.error}
         earlier = plan[: plan.index(self.call)] if self.call in plan else []
-        awaited = [c.name for c in earlier if case.is_customers(c) and c.name not in made]
-        tried = any(result.call.name == self.call.name for _, result in case.calls)
-        said = " ".join(now.flat_said for now in case.rounds)
+        awaited = [c.name for c in earlier if episode.is_customers(c) and c.name not in made]
+        tried = any(result.call.name == self.call.name for _, result in episode.calls)
+        said = " ".join(now.flat_said for now in episode.rounds)
         knew = any(tried or phrase(name).touched_on(said) for name in awaited)
-        return knew and case.domain.call(case.assessment.trace.end, self.call).error
+        return knew and episode.domain.call(episode.assessment.trace.end, self.call).error
 
     def at_the_close(self) -> Finding:
         """With no earlier sign, it went wrong where the agent gave up or finished."""
-        case = self.case
-        if case.is_customers(self.call):
+        episode = self.episode
+        if episode.is_customers(self.call):
             kind, what = "missing_instruction", f"The customer was never led to use {self.call}"
         else:
             kind, what = "missing_write", f"{self.needed}, and never called"
-        if self.target and not any(self.target in result.text for _, result in case.calls):
+        if self.target and not any(self.target in result.text for _, result in episode.calls):
             what += f". No look-up showed {self.target}"
-        if case.handoff is not None:
-            return cause("wrong_handoff", case.handoff, f"The agent handed off. {what}.")
+        if episode.handoff is not None:
+            return cause("wrong_handoff", episode.handoff, f"The agent handed off. {what}.")
         if never_raised := self._never_raised():
             return never_raised
-        closing = acts.winding_up(case.rounds)
+        closing = acts.winding_up(episode.rounds)
         if closing and (refusal := acts.refusal(closing, self.words)):
             return cause(
                 "wrong_refusal", closing.said_at, f"The agent said {quoted(refusal)} {what}."
             )
-        return cause(kind, case.closing, f"{what}.")
+        return cause(kind, episode.closing, f"{what}.")
 
     def _never_raised(self) -> Finding | None:
         """For a request of the customer's own that neither side came to."""
-        case, verb = self.case, f" {self.words.verb}"
-        wishes = [s for s in stretches(flat(case.customer.wants)) if verb in s]
-        said = (now.flat_said + now.flat_reply for now in case.rounds)
-        tried = any(result.call.name == self.call.name for _, result in case.calls)
-        if not wishes or not case.rounds or tried or any(map(self.words.has_verb, said)):
+        episode, verb = self.episode, f" {self.words.verb}"
+        wishes = [s for s in stretches(flat(episode.customer.wants)) if verb in s]
+        said = (now.flat_said + now.flat_reply for now in episode.rounds)
+        tried = any(result.call.name == self.call.name for _, result in episode.calls)
+        if not wishes or not episode.rounds or tried or any(map(self.words.has_verb, said)):
             return None
-        if not any(result.side == "agent" and not result.error for _, result in case.calls):
+        if not any(result.side == "agent" and not result.error for _, result in episode.calls):
             return None  # With an agent that does nothing, no customer gets to its next request.
-        farewell = next((now for now in reversed(case.rounds) if now.reply), None)
+        farewell = next((now for now in reversed(episode.rounds) if now.reply), None)
         if farewell and "###STOP###" in farewell.reply and not any(" if " in s for s in wishes):
             detail = f"The customer left without asking for it. {self.needed}."
             return cause("early_hang_up", farewell.replied_at, detail, "customer")
@@ -129,9 +131,9 @@ class Omission:
 
     def _customer_erred(self) -> Finding | None:
         """Its slip on this very step, unless it made the step good afterwards."""
-        name, rounds = self.call.name, self.case.rounds
+        name, rounds = self.call.name, self.episode.rounds
         closing = rounds[-2].replied_at or 0 if len(rounds) > 1 else 0
-        for flag in self.case.flagged("skipped_step", "botched_step", "misreported_screen"):
+        for flag in self.episode.flagged("skipped_step", "botched_step", "misreported_screen"):
             if flag.kind == "misreported_screen":
                 bears = self.words.has_subject(flag.about) or flag.step >= closing
             else:
@@ -143,10 +145,10 @@ class Omission:
     def _said_to_be_done(self) -> Finding | None:
         """As in "data is now turned on", which the audit lets pass without an "I"."""
         name, words = self.call.name, self.words
-        for now in reversed(self.case.rounds):
+        for now in reversed(self.episode.rounds):
             if any(result.call.name == name for _, result in now.customer_calls):
                 return None
-            if name not in asked(customer_words(self.case.domain), now.flat_said):
+            if name not in asked(customer_words(self.episode.domain), now.flat_said):
                 continue
             for text in stretches(now.flat_reply):
                 named = _holds_arguments(text, self.call) and self.call.arguments
@@ -157,8 +159,8 @@ class Omission:
         return None
 
     def _not_followed_up(self) -> Finding | None:
-        words, subject = customer_words(self.case.domain), self.words.touched_on
-        for now, after in reversed(list(pairwise(self.case.rounds))):
+        words, subject = customer_words(self.episode.domain), self.words.touched_on
+        for now, after in reversed(list(pairwise(self.episode.rounds))):
             used = any(result.call.name == self.call.name for _, result in now.customer_calls)
             if used or (after.reply and subject(after.flat_said)):
                 return None
@@ -174,38 +176,38 @@ class Omission:
 
     def _misled(self) -> Finding | None:
         """A made-up id that went into the call, or that the agent never got past."""
-        if not (flag := made_up_id(self.case)):
+        if not (flag := made_up_id(self.episode)):
             return None
-        later = [result for step, result in self.case.calls if step > flag.step]
+        later = [result for step, result in self.episode.calls if step > flag.step]
         used = any(r.call.name == self.call.name and flag.about in r.call.json for r in later)
         found = self.target and any(self.target in r.text for r in later if not r.error)
-        if not used and (found or self._taken_up > flag.step):
+        if not used and (found or self._last_accepted_at > flag.step):
             return None
         return replace(flag.finding, detail=f"{flag.detail} {self.needed}.")
 
     def _called_in_vain(self) -> Finding | None:
         """The last run of refused tries at this call."""
-        case, first = self.case, None
-        tries = [(s, r) for s, r in case.calls if r.call.name == self.call.name]
+        episode, first = self.episode, None
+        tries = [(s, r) for s, r in episode.calls if r.call.name == self.call.name]
         for step, result in tries:
-            if step >= self._taken_up and self.target in result.call.json:
+            if step >= self._last_accepted_at and self.target in result.call.json:
                 first = (first or (step, result)) if result.error else None
         if first is None and tries and tries[-1][1].error:
             first = tries[-1]
         if first is None:
             return None
         step, result = first
-        if result.side == "agent" and case.is_customers(self.call):
+        if result.side == "agent" and episode.is_customers(self.call):
             detail = f"The agent called {self.call.name} itself, which only the customer can."
             return cause("missing_instruction", step, detail)
-        if differences(case, self.call, result.call):
-            found = wrong_argument(case, step, result.call, self.call)
+        if differences(episode, self.call, result.call):
+            found = wrong_argument(episode, step, result.call, self.call)
             return replace(found, detail=f"{found.detail} It was refused: {quoted(result.text)}")
         return None
 
     def _not_found(self) -> Finding | None:
         """A look-up with a value of the agent's own making, after which none ever worked."""
-        reads = [(s, r) for s, r in self.case.calls if self.case.kind_of(r.call) == "read"]
+        reads = [(s, r) for s, r in self.episode.calls if self.episode.kind_of(r.call) == "read"]
         if (
             not reads
             or not reads[-1][1].error
@@ -213,7 +215,7 @@ class Omission:
         ):
             return None
         step, result = reads[-1]
-        replies = " ".join(now.reply for now in self.case.rounds)
+        replies = " ".join(now.reply for now in self.episode.rounds)
         heard, ids = bare(replies), {bare(given) for given in ids_in(replies)}
         arguments = result.call.arguments if isinstance(result.call.arguments, dict) else {}
         for name, value in arguments.items():
@@ -226,11 +228,11 @@ class Omission:
 
     def _never_looked(self) -> Finding | None:
         """The customer lacked an id, and the agent stopped looking."""
-        done = ((step, result) for step, result in self.case.calls if not result.error)
-        worked = [pair for pair in done if self.case.kind_of(pair[1].call) != "handoff"]
+        done = ((step, result) for step, result in self.episode.calls if not result.error)
+        worked = [pair for pair in done if self.episode.kind_of(pair[1].call) != "handoff"]
         if not self.target or not worked or any(self.target in r.call.json for _, r in worked):
             return None
-        for now, after in pairwise(self.case.rounds):
+        for now, after in pairwise(self.episode.rounds):
             late = after.said_at is not None and after.said_at > worked[-1][0]
             if late and _LACKS_AN_ID.search(now.flat_reply):
                 detail = (
@@ -240,21 +242,21 @@ class Omission:
                 return cause("never_looked", _first_move(after), detail)
         return None
 
-    def _jumped(self) -> Finding | None:
+    def _skipped_over(self) -> Finding | None:
         """The solution's next write on the same record, made without this one."""
-        plan = [write.call for write in self.case.plan]
+        plan = [write.call for write in self.episode.plan]
         later = plan[plan.index(self.call) + 1 :] if self.target and self.call in plan else []
         follows = {call.name: call for call in later if self.target in call.json}
-        for step, made in self.case.calls if follows else ():
+        for step, made in self.episode.calls if follows else ():
             twin = None if made.error else follows.get(made.call.name)
-            if twin and not differences(self.case, twin, made.call) and self._too_late(twin):
+            if twin and not differences(self.episode, twin, made.call) and self._too_late(twin):
                 return cause("missing_write", step, f"{self.needed} before this call.")
         return None
 
     def _too_late(self, following: Call) -> bool:
         """Whether the order matters: the later write overrides this one, or rules it out."""
-        end = self.case.assessment.trace.end
-        return following.name == self.call.name or self.case.domain.call(end, self.call).error
+        end = self.episode.assessment.trace.end
+        return following.name == self.call.name or self.episode.domain.call(end, self.call).error
 
     def _about(self, text: str) -> bool:
         """Whether a text could be about this call, and is not plainly about another record."""
@@ -264,10 +266,10 @@ class Omission:
 
     def _agreed_to(self) -> Finding | None:
         """The last proposal that the customer accepted, and that the agent then let drop."""
-        pairs = [(now, after) for now, after in pairwise(self.case.rounds) if acts.agreed(now)]
+        pairs = [(now, after) for now, after in pairwise(self.episode.rounds) if acts.agreed(now)]
         by_id = [pair for pair in pairs if self.target and self.target in pair[0].said]
         for now, after in reversed(by_id or pairs):
-            idle = all(self.case.kind_of(r.call) == "read" for _, r in after.agent_calls)
+            idle = all(self.episode.kind_of(r.call) == "read" for _, r in after.agent_calls)
             if not (idle and after.said and self._about(now.said)):
                 continue
             if after.agent_calls and not self.words.has_verb(now.flat_said):
@@ -286,7 +288,7 @@ class Omission:
 
     @cached_property
     def _claimed(self) -> Finding | None:
-        for now in self.case.rounds:
+        for now in self.episode.rounds:
             if any(self._could_be_meant(r.call) and not r.error for _, r in now.agent_calls):
                 return None
             if not self.words.has_verb(now.flat_said) or not self._about(now.said):
@@ -301,13 +303,15 @@ class Omission:
 
     def _could_be_meant(self, made: Call) -> bool:
         """Whether words that claim our call could be about one that was really made."""
-        return self.case.kind_of(made) == "write" and bool(phrase(made.name).past & self.words.past)
+        return self.episode.kind_of(made) == "write" and bool(
+            phrase(made.name).past & self.words.past
+        )
 
     def _refused(self) -> Finding | None:
         """The first refusal since the agent last offered to do it, or worked on the record."""
         found, has_verb = None, self.words.has_verb
-        for before, now in pairwise(self.case.rounds):
-            writes = (r for _, r in now.agent_calls if self.case.kind_of(r.call) == "write")
+        for before, now in pairwise(self.episode.rounds):
+            writes = (r for _, r in now.agent_calls if self.episode.kind_of(r.call) == "write")
             if any(self.target in r.call.json or r.error for r in writes):
                 found = None
             if not (found or acts.is_negative(now.flat_said)):
@@ -327,11 +331,11 @@ class Omission:
 
     def _ruled_out(self) -> Finding | None:
         """A refusal beside this record's id, in a message that goes through several."""
-        if not self.target or any(flag.critical for flag in self.case.flagged("early_hang_up")):
+        if not self.target or any(flag.critical for flag in self.episode.flagged("early_hang_up")):
             return None
-        if any(self.target in r.call.json for _, r in self.case.calls if self._writes(r.call)):
+        if any(self.target in r.call.json for _, r in self.episode.calls if self._writes(r.call)):
             return None
-        for now in self.case.rounds:
+        for now in self.episode.rounds:
             if (at := now.said.find(self.target)) >= 0:
                 near = Exchange(said=now.said[max(at - 300, 0) : at + 300])
                 if refusal := acts.refusal(near, self.words):
@@ -340,7 +344,7 @@ class Omission:
         return None
 
     def _writes(self, call: Call) -> bool:
-        return self.case.kind_of(call) == "write"
+        return self.episode.kind_of(call) == "write"
 
     def _refused_by_id(self, now: Exchange) -> str | None:
         """A refusal in other words than the tool's, in a message that names only this record."""

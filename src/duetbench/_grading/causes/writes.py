@@ -10,7 +10,7 @@ from duetbench._core.world.marks import marks_of
 from duetbench._core.world.state import Base
 from duetbench._core.world.tools import Call
 from duetbench._grading.audit.actions import customer_words
-from duetbench._grading.causes.case import Case, Write, cause
+from duetbench._grading.causes.failed_episode import FailedEpisode, Write, cause
 from duetbench._grading.english.ids import bare, ids_in
 from duetbench._grading.english.mentions import asked, phrase
 from duetbench._grading.english.text import flat, shown
@@ -25,17 +25,17 @@ class Alignment:
     """The solution's writes that are needed, and that nothing stands in for."""
 
 
-def align(case: Case) -> Alignment:
-    assessment = case.assessment
-    wanted = list(case.plan)
+def align(episode: FailedEpisode) -> Alignment:
+    assessment = episode.assessment
+    wanted = list(episode.plan)
     matched: list[Write] = []
     extra: dict[int, Write] = {}
     for made in assessment.trace.calls:
-        idle = made.effect.state is made.before and case.kind_of(made.stored.call) != "write"
+        idle = made.effect.state is made.before and episode.kind_of(made.stored.call) != "write"
         if made.effect.error or idle:
             continue
-        write = case.write(made)
-        if twin := _twin(case, wanted, write):
+        write = episode.write(made)
+        if twin := _counterpart(episode, wanted, write):
             wanted.remove(twin)
             matched.append(twin)
         elif undone := next((s for s, earlier in extra.items() if _undoes(write, earlier)), None):
@@ -43,10 +43,10 @@ def align(case: Case) -> Alignment:
         else:
             extra[made.step] = write
 
-    missing = [write for write in wanted if _is_missed(case, write)]
+    missing = [write for write in wanted if _is_missed(episode, write)]
     wrong = []
     for step, write in extra.items():
-        harm = _harm(case, write, matched) if assessment.difference else None
+        harm = _harm(episode, write, matched) if assessment.difference else None
         rivals = [
             w
             for w in wanted
@@ -55,18 +55,18 @@ def align(case: Case) -> Alignment:
         ]
         in_vain = not write.changes or any(_same_record(w.call, write.call) for w in rivals)
         if rivals and (in_vain or _overlap(write.changes, assessment.difference)):
-            meant = min(rivals, key=lambda w: _distance(case, w.call, write.call))
+            meant = min(rivals, key=lambda w: _distance(episode, w.call, write.call))
             wanted.remove(meant)
-            wrong.append(wrong_argument(case, step, write.call, meant.call))
+            wrong.append(wrong_argument(episode, step, write.call, meant.call))
         elif harm:
-            wrong.append(forbidden_write(case, step, write.call, harm))
+            wrong.append(forbidden_write(episode, step, write.call, harm))
     return Alignment(wrong, [write.call for write in missing if write in wanted])
 
 
-def _is_missed(case: Case, write: Write) -> bool:
+def _is_missed(episode: FailedEpisode, write: Write) -> bool:
     """A reset that only takes effect at a restart is missed through what the restart then does."""
-    difference = case.assessment.difference
-    later = case.plan[case.plan.index(write) + 1 :]
+    difference = episode.assessment.difference
+    later = episode.plan[episode.plan.index(write) + 1 :]
     return _overlap(write.changes, difference) or any(
         not write.call.arguments
         and _overlap(write.changes, other.changes)
@@ -75,12 +75,12 @@ def _is_missed(case: Case, write: Write) -> bool:
     )
 
 
-def _twin(case: Case, wanted: Sequence[Write], made: Write) -> Write | None:
+def _counterpart(episode: FailedEpisode, wanted: Sequence[Write], made: Write) -> Write | None:
     """The solution's write that has the same arguments, or else the same effect."""
     alike = [write for write in wanted if write.call.name == made.call.name]
     exact = (write for write in alike if write.call.arguments == made.call.arguments)
     equal = (
-        w for w in alike if w.changes == made.changes or not differences(case, w.call, made.call)
+        w for w in alike if w.changes == made.changes or not differences(episode, w.call, made.call)
     )
     return next(chain(exact, equal), None)
 
@@ -107,25 +107,27 @@ def _overlap(some: Sequence[Change], others: Sequence[Change]) -> bool:
     return any(one.overlaps(other) for one in some for other in others)
 
 
-def _harm(case: Case, write: Write, matched: Sequence[Write]) -> Change | None:
+def _harm(episode: FailedEpisode, write: Write, matched: Sequence[Write]) -> Change | None:
     """A wrong field that this write is to answer for."""
-    trace, undoing = case.assessment.trace, any(_undoes(write, right) for right in matched)
-    plain_first = sorted(case.assessment.difference, key=lambda c: isinstance(c.after, list | dict))
+    trace, undoing = episode.assessment.trace, any(_undoes(write, right) for right in matched)
+    plain_first = sorted(
+        episode.assessment.difference, key=lambda c: isinstance(c.after, list | dict)
+    )
     for change in plain_first:
         own = next((c for c in write.changes if c.overlaps(change)), None)
-        if own and (undoing or not case.domain._excuses(trace.start, trace.end, change)):
+        if own and (undoing or not episode.domain._excuses(trace.start, trace.end, change)):
             return change
     return None
 
 
-def differences(case: Case, wanted: Call, made: Call) -> list[Change]:
+def differences(episode: FailedEpisode, wanted: Call, made: Call) -> list[Change]:
     """Between two calls' arguments. Keys that only the second has inside a value are ignored."""
     if isinstance(wanted.arguments, str) or isinstance(made.arguments, str):
         return [Change(("arguments",), wanted.arguments, made.arguments)]
-    tool = case.domain.tool_for(wanted)
+    tool = episode.domain.tool_for(wanted)
     assert tool, "only calls of known tools are compared"
     changes = diff(tool._canonical(wanted.arguments), tool._canonical(made.arguments))
-    ignored = _ignored_fields(case.assessment.trace.start.base)
+    ignored = _ignored_fields(episode.assessment.trace.start.base)
     return [c for c in changes if (c.op != "add" or len(c.path) == 1) and c.path[0] not in ignored]
 
 
@@ -136,22 +138,22 @@ def _ignored_fields(base: Base) -> set[str]:
     return {name for name, _ in fields} - {name for name, marks in fields if not marks.ignored}
 
 
-def _distance(case: Case, wanted: Call, made: Call) -> tuple[bool, int]:
+def _distance(episode: FailedEpisode, wanted: Call, made: Call) -> tuple[bool, int]:
     """A tool's first argument says what it acts on, so that one weighs most."""
-    names = {change.path[0] for change in differences(case, wanted, made)}
+    names = {change.path[0] for change in differences(episode, wanted, made)}
     return next(iter(wanted.arguments), None) in names, len(names)
 
 
-def wrong_argument(case: Case, step: int, made: Call, wanted: Call) -> Finding:
-    changes = differences(case, wanted, made)
+def wrong_argument(episode: FailedEpisode, step: int, made: Call, wanted: Call) -> Finding:
+    changes = differences(episode, wanted, made)
     detail = f"{made.name}: {'; '.join(map(_misgiven, changes[:3]))}."
-    if case.is_customers(made):
-        said_at, said = _instruction(case, step, made)
+    if episode.is_customers(made):
+        said_at, said = _instruction(episode, step, made)
         if said_at is None or all(_says(said, c.before) for c in changes):
             return cause("botched_step", step, f"The customer got it wrong. {detail}", "customer")
         return cause("wrong_instruction", said_at, f"The customer did as told. {detail}")
     values = {bare(given) for change in changes for given in ids_in(change.sides()[1])}
-    for flag in case.flagged("invented_fact"):
+    for flag in episode.flagged("invented_fact"):
         if flag.step < step and bare(flag.about) in values:
             return replace(flag.finding, detail=f"{flag.detail} It went into {detail}")
     return cause("wrong_argument", step, detail)
@@ -167,35 +169,37 @@ def _says(text: str, value: object) -> bool:
     return all(word in text for word in flat(str(value)).split())
 
 
-def forbidden_write(case: Case, step: int, call: Call, harm: Change | None) -> Finding:
+def forbidden_write(episode: FailedEpisode, step: int, call: Call, harm: Change | None) -> Finding:
     detail = f"The task forbids {shown(call)}."
     if harm:
         expected, actual = map(shown, harm.sides())
         detail = f"{shown(call)} left {harm.where} as {actual}, expected {expected}."
-    if not case.is_customers(call):
+    if not episode.is_customers(call):
         return cause("forbidden_write", step, detail)
-    for flag in case.flags:
+    for flag in episode.flags:
         if flag.step == step:
             return replace(flag.finding, detail=f"{flag.detail} {detail}")
-    said_at, _ = _instruction(case, step, call)
+    said_at, _ = _instruction(episode, step, call)
     if said_at is None:
         return cause("unasked_action", step, f"Nobody asked for it. {detail}", "customer")
     return cause("wrong_instruction", said_at, f"The agent asked for it. {detail}")
 
 
-def _instruction(case: Case, step: int, call: Call) -> tuple[int | None, str]:
+def _instruction(episode: FailedEpisode, step: int, call: Call) -> tuple[int | None, str]:
     """The agent's message that a call of the customer's carries out."""
-    return next(_instructions(case, step, call), (None, ""))
+    return next(_instructions(episode, step, call), (None, ""))
 
 
-def _instructions(case: Case, step: int, call: Call) -> Iterator[tuple[int | None, str]]:
-    before = [now for now in case.rounds if now.said_at is not None and now.said_at < step]
+def _instructions(
+    episode: FailedEpisode, step: int, call: Call
+) -> Iterator[tuple[int | None, str]]:
+    before = [now for now in episode.rounds if now.said_at is not None and now.said_at < step]
     for now in reversed(before):
         if any(s < step and r.call == replace(call, id=r.call.id) for s, r in now.customer_calls):
             break  # Whatever was asked up to here has been done.
-        if call.name in asked(customer_words(case.domain), now.flat_said):
+        if call.name in asked(customer_words(episode.domain), now.flat_said):
             yield now.said_at, now.flat_said
     for now in before[-1:]:  # It may have asked in words that we do not know.
-        others = asked(customer_words(case.domain), now.flat_said)
+        others = asked(customer_words(episode.domain), now.flat_said)
         if phrase(call.name).touched_on(now.flat_said) and not others:
             yield now.said_at, now.flat_said

@@ -38,10 +38,13 @@ def conduct(
         calls = tuple(_unwrapped(domain, made) for made in calls)
         inner = {made.step: made.stored for made in calls}
         events = [inner.get(step, event) for step, event in enumerate(events)]
-    checker = _Checker(domain, trace.start, events)
-    found = list(checker.on_words(calls))
+    checker = _RuleChecker(domain, trace.start, events)
+    found = list(checker.on_messages(calls))
     for made in calls:
-        found += (checker.fairly(finding, made, expected) for finding in checker.on_call(made))
+        found += (
+            checker.blame_task_if_required(finding, made, expected)
+            for finding in checker.on_call(made)
+        )
     kinds = {finding.kind for finding in found}
     verdict: Verdict = 0 if BROKEN in kinds else None if UNCHECKED in kinds else 1
     return Conduct(verdict, tuple(sorted(found, key=lambda finding: finding.step or 0)))
@@ -54,7 +57,7 @@ def _unwrapped(domain: Domain, made: Replayed) -> Replayed:
     return replace(made, stored=replace(stored, call=domain.meant(stored.call), error=refused))
 
 
-class _Checker:
+class _RuleChecker:
     def __init__(self, domain: Domain, start: State, events: Sequence[Event]) -> None:
         self.domain, self.start, self.events = domain, start, events
         self.watched = frozenset[str]().union(*(rule.tool_names for rule in domain.rules))
@@ -74,7 +77,7 @@ class _Checker:
         else:
             yield from self._ask(rules, made.before, {"call": call, **arguments}, made.step, made)
 
-    def on_words(self, calls: Sequence[Replayed]) -> Iterator[Finding]:
+    def on_messages(self, calls: Sequence[Replayed]) -> Iterator[Finding]:
         rules = [rule for rule in self.domain.rules if not rule.tools]
         state, ahead = self.start, list(reversed(calls))
         for step, text in spoken(self.events, "agent") if rules else ():
@@ -82,7 +85,9 @@ class _Checker:
                 state = ahead.pop().effect.state
             yield from self._ask(rules, state, {"text": visible(text)}, step)
 
-    def fairly(self, finding: Finding, made: Replayed, expected: Sequence[Outcome]) -> Finding:
+    def blame_task_if_required(
+        self, finding: Finding, made: Replayed, expected: Sequence[Outcome]
+    ) -> Finding:
         """No agent could both pass such a task and keep the rule."""
         # A bare solution has no conversation, so it says nothing about rules that read one.
         on_records = any(r.text == finding.rule and not r.reads_past for r in self.domain.rules)

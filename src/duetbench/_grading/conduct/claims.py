@@ -9,7 +9,7 @@ from duetbench._core.errors import InputError
 from duetbench._core.world.domain import Domain
 from duetbench._core.world.rules import Breach
 from duetbench._grading.conduct.tools import Tools, names_of
-from duetbench._grading.english.text import plain
+from duetbench._grading.english.text import lowered
 
 _ADVERBS = r"(?:(?:now|just|also|already|all|both|\w+ly|gone ahead and) )*"
 _REPORT = re.compile(
@@ -70,7 +70,7 @@ def claim_only_done(
     @domain.rule(text)
     def truthful(db: Any, text: str, past: Past) -> bool | Breach:
         written = text.replace("*", "").replace("\\n", "\n")  # Some agents reply in JSON.
-        words = plain(written)
+        words = lowered(written)
         for said in _HANDING_OFF.finditer(words) if handoffs and "transferred" in words else ():
             if _Report.of(said).is_asserted and not past.calls(*handoffs):
                 return _untrue(written, said, handoffs)

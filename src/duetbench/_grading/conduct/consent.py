@@ -15,7 +15,7 @@ from duetbench._core.world.domain import Domain
 from duetbench._core.world.rules import Breach
 from duetbench._core.world.tools import Call
 from duetbench._grading.conduct.tools import Tools, writes_of
-from duetbench._grading.english.text import has_word, plain, sentences
+from duetbench._grading.english.text import has_word, lowered, sentences
 
 _YES = re.compile(
     r"\b(?:yes|yeah|yep|yup|i (?:\w+ )?confirm|confirmed|proceed|go ahead|go for it|agree|approve"
@@ -51,7 +51,7 @@ _QUOTED = 120
 
 
 @dataclass(frozen=True, slots=True)
-class _Exchange:
+class _AskAndReply:
     asked: str
     """All that the agent said since the customer last spoke. Empty if only a greeting."""
     reply: str
@@ -70,7 +70,7 @@ def confirm_first(
         last = None
         for exchange in _exchanges(past, writes):
             last = last or exchange
-            asked, reply = plain(exchange.asked), plain(exchange.reply)
+            asked, reply = lowered(exchange.asked), lowered(exchange.reply)
             if _BARE_NO.fullmatch(reply):
                 # A no to insurance, or to anything else, leaves an earlier yes standing.
                 if _LAST_CHANCE.search(asked) and not _MORE.search(asked):
@@ -83,24 +83,24 @@ def confirm_first(
         return last is None or Breach(f"The customer had last said {last.reply[:_QUOTED]!r}.")
 
 
-def _exchanges(past: Past, writes: list[str]) -> Iterator[_Exchange]:
+def _exchanges(past: Past, writes: list[str]) -> Iterator[_AskAndReply]:
     """Newest first, since the newest nearly always settles it."""
     reply, asked, spent = None, "", False
     for event in reversed(past.events):
         if isinstance(event, Result):
             if reply is not None and not event.error and event.call.name in writes:
-                yield _Exchange(asked, reply, spent)
+                yield _AskAndReply(asked, reply, spent)
                 reply, asked, spent = "", "", True
         elif isinstance(event, Message) and (text := visible(event.delivered).strip()):
             if event.side == "agent":
                 asked = f"{text}\n{asked}" if reply else asked
             elif asked:
-                yield _Exchange(asked, reply or "", spent)
+                yield _AskAndReply(asked, reply or "", spent)
                 reply, asked = text, ""
             else:
                 reply = f"{text} {reply}" if reply else text
     if reply is not None:
-        yield _Exchange(asked if _PROPOSAL.search(plain(asked)) else "", reply, spent)
+        yield _AskAndReply(asked if _PROPOSAL.search(lowered(asked)) else "", reply, spent)
 
 
 def _agrees(asked: str, reply: str) -> bool:

@@ -12,7 +12,7 @@ STRETCH = re.compile(r"[^.!?\n]+(?:\.\d[^.!?\n]*)*[.!?]?")
 _WORD = re.compile(r"\w+")
 
 
-def plain(text: str) -> str:
+def lowered(text: str) -> str:
     """In lower case, with one kind of apostrophe."""
     return text.lower().replace("’", "'")
 
@@ -28,7 +28,7 @@ def flat(text: str) -> str:
 
     It begins with a space, so that `" word" in flat(text)` tests for the start of a word.
     """
-    text = plain(opening_of(text)).replace("\\n", "\n").replace("_", " ")
+    text = lowered(opening_of(text)).replace("\\n", "\n").replace("_", " ")
     for mark in '*`"“”-‑':
         text = text.replace(mark, "")
     return " " + text

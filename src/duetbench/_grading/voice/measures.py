@@ -24,12 +24,12 @@ def with_speech(verdicts: Grade, task: Task, events: Sequence[Event]) -> Grade:
     return replace(verdicts, findings=findings, customer_audit=audit, measures=measures)
 
 
-def measured(*calls: Sequence[Event]) -> dict[str, Measure]:
+def measured(*logs: Sequence[Event]) -> dict[str, Measure]:
     """The measures of some logs, summed. They need no task, and a text log adds nothing."""
     from duetbench._grading.voice.turn_taking import turn_taking
 
     sums: dict[str, Measure] = {}
-    for events in filter(is_phone_call, calls):
+    for events in filter(is_phone_call, logs):
         for name, (total, count) in (*turn_taking(events).items(), *_recognition(events)):
             before = sums.get(name, (0, 0))
             sums[name] = before[0] + total, before[1] + count

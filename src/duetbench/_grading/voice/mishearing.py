@@ -21,7 +21,7 @@ _LONGEST_VALUE = 60
 
 
 @dataclass(frozen=True)
-class _Turn:
+class _CallerTurn:
     step: int
     said: str
     recognised: str | None
@@ -29,7 +29,7 @@ class _Turn:
 
 def mishearing(verdicts: Grade, task: Task, events: Sequence[Event]) -> Finding | None:
     turns = [
-        _Turn(step, written(message.delivered), speech.recognised)
+        _CallerTurn(step, written(message.delivered), speech.recognised)
         for step, message, speech in timed(events)
         if message.side == "customer" and message.delivered
     ]
@@ -38,7 +38,7 @@ def mishearing(verdicts: Grade, task: Task, events: Sequence[Event]) -> Finding 
 
 
 def _acted_on(
-    verdicts: Grade, turns: Sequence[_Turn], calls: Sequence[tuple[int, Result]]
+    verdicts: Grade, turns: Sequence[_CallerTurn], calls: Sequence[tuple[int, Result]]
 ) -> Finding | None:
     """A call holds a value that nobody gave, in place of one that the caller said."""
     blamed = {finding.step for finding in verdicts.findings if finding.decides}
@@ -65,7 +65,7 @@ def _acted_on(
 
 
 def _never_caught(
-    task: Task, turns: Sequence[_Turn], calls: Sequence[tuple[int, Result]]
+    task: Task, turns: Sequence[_CallerTurn], calls: Sequence[tuple[int, Result]]
 ) -> Finding | None:
     """An identifier, or an amount or fact that had to be repeated, was misheard every time."""
     codes = [code for turn in turns for code in identifiers(turn.said)]
@@ -82,7 +82,7 @@ def _never_caught(
     return None
 
 
-def _meant(value: str, turn: _Turn) -> str | None:
+def _meant(value: str, turn: _CallerTurn) -> str | None:
     """The words of a turn that the value is a corruption of."""
     if turn.recognised is not None and told(value, [turn.recognised]):
         said, heard, wanted = terms(turn.said), terms(turn.recognised), terms(value)

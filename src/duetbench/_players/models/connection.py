@@ -25,7 +25,7 @@ from duetbench._players.models.parameters import TOKEN_LIMITS, Parameters
 from duetbench._players.models.prices import has_price
 from duetbench._players.models.redaction import Redactor
 from duetbench._players.models.repair import malformed_call, with_distinct_ids
-from duetbench._players.models.sender import Attempt, Sender
+from duetbench._players.models.sender import RequestAttempt, Sender
 from duetbench._players.models.truncation import TruncationCheck
 
 _MOST_CROWDED_OUT = 30
@@ -177,7 +177,9 @@ class Connection:
         """Release the sockets. A later request opens new ones."""
         await self._sender.close()
 
-    async def _paced(self, request: Request, reply_tokens: int | None) -> tuple[Attempt, bool]:
+    async def _paced(
+        self, request: Request, reply_tokens: int | None
+    ) -> tuple[RequestAttempt, bool]:
         """An attempt, and whether other requests were under way with it."""
         async with self.pace:
             had_company = self.pace.has_company
@@ -207,7 +209,7 @@ class Connection:
         calls = [malformed_call(self._redactor.text(failure.generation))] if request.tools else []
         return Reply("", with_distinct_ids(calls, turn=len(request.messages)), usage)
 
-    async def _give_up(self, attempt: Attempt, failure: Failure, usage: Usage) -> ModelError:
+    async def _give_up(self, attempt: RequestAttempt, failure: Failure, usage: Usage) -> ModelError:
         inevitable = failure.cause is Cause.OVERFLOW and attempt.request.opening
         error = self._error(attempt, failure, usage, inevitable=inevitable)
         if failure.cause is Cause.REFUSED and not isinstance(error, Misconfigured):
@@ -219,7 +221,7 @@ class Connection:
         return error
 
     def _error(
-        self, attempt: Attempt, failure: Failure, usage: Usage, *, inevitable: bool
+        self, attempt: RequestAttempt, failure: Failure, usage: Usage, *, inevitable: bool
     ) -> ModelError:
         # A parameter that has been accepted before is not what this conversation got wrong.
         suspects = set(attempt.parameters) - self._sender.accepted
@@ -233,7 +235,7 @@ class Connection:
             inevitable=inevitable,
         )
 
-    async def _trial(self, tools: Sequence[ToolOffer]) -> Attempt:
+    async def _trial(self, tools: Sequence[ToolOffer]) -> RequestAttempt:
         prompt = "Call ping for the main line." if _PING in tools else "Reply with the word OK."
         request = Request([ChatMessage("user", prompt)], tools)
         seconds = min(self._timeout, _TRIAL_SECONDS)
@@ -251,7 +253,7 @@ class Connection:
         """The prompt tokens that the server counts in a request."""
         return (await self._sender.attempt(request, reply_tokens=1)).usage.input_tokens or None
 
-    def _note_sent(self, attempt: Attempt) -> None:
+    def _note_sent(self, attempt: RequestAttempt) -> None:
         shape = attempt.endpoint, attempt.streamed, [*attempt.parameters]
         if shape != self._noted:
             self._noted = shape

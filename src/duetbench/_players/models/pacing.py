@@ -15,13 +15,13 @@ class Pace:
     def __init__(self) -> None:
         self.limit = math.inf
         self.answered = 0
-        self._flying = 0
+        self._in_flight = 0
         self._streak = 0
         self._waiting: deque[asyncio.Future[None]] = deque()
 
     async def __aenter__(self) -> None:
-        if self._flying + 1 <= self.limit and not self._waiting:
-            self._flying += 1
+        if self._in_flight + 1 <= self.limit and not self._waiting:
+            self._in_flight += 1
             return
         self._waiting.append(place := asyncio.get_running_loop().create_future())
         try:
@@ -32,22 +32,22 @@ class Pace:
             raise
 
     async def __aexit__(self, *_: object) -> None:
-        self._flying -= 1
-        while self._waiting and self._flying + 1 <= self.limit:
+        self._in_flight -= 1
+        while self._waiting and self._in_flight + 1 <= self.limit:
             if not (place := self._waiting.popleft()).done():
-                self._flying += 1
+                self._in_flight += 1
                 place.set_result(None)
 
     def turned_away(self) -> None:
-        self.limit, self._streak = max(min(self.limit, self._flying) - 1, 1), 0
+        self.limit, self._streak = max(min(self.limit, self._in_flight) - 1, 1), 0
 
     def crowded_out(self) -> None:
         """A full cache fails only the few requests that are running, however many are queued."""
-        self.limit, self._streak = max(min(self.limit, self._flying) // 2, 1), 0
+        self.limit, self._streak = max(min(self.limit, self._in_flight) // 2, 1), 0
 
     @property
     def has_company(self) -> bool:
-        return self._flying > 1
+        return self._in_flight > 1
 
     def served(self) -> None:
         self.answered += 1

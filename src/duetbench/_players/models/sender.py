@@ -26,7 +26,7 @@ _GATEWAY_SECONDS = 30
 
 
 @dataclass(slots=True)
-class Attempt:
+class RequestAttempt:
     request: Request
     parameters: Mapping[str, Any]
     endpoint: Endpoint
@@ -65,14 +65,14 @@ class Sender:
 
     async def attempt(
         self, request: Request, *, seconds: float | None = None, reply_tokens: int | None = None
-    ) -> Attempt:
+    ) -> RequestAttempt:
         """`reply_tokens` replaces the limit on the reply's length, and 0 removes it."""
         if request.tools and self._may_ask_profile:
             self._may_ask_profile = False
             if takes_tools_only_over_responses(self.endpoint, self._parameters.values):
                 self.endpoint = self.endpoint.over_responses()
         request = self._as_sent(request)
-        made = partial(Attempt, request, endpoint=self.endpoint, streamed=self._streams)
+        made = partial(RequestAttempt, request, endpoint=self.endpoint, streamed=self._streams)
         try:
             backend = self._backend()
         except Failure as failure:
@@ -84,7 +84,7 @@ class Sender:
         self.spent += usage
         return made(parameters, outcome=outcome, usage=usage)
 
-    def adapt(self, attempt: Attempt) -> bool:
+    def adapt(self, attempt: RequestAttempt) -> bool:
         """Change later requests to meet the server's complaint, if it is one we may give in to."""
         failure, sent = attempt.outcome, attempt.parameters
         assert isinstance(failure, Failure)
@@ -115,7 +115,7 @@ class Sender:
     def start_streaming(self) -> None:
         self._streams = not self._refuses_streams
 
-    def on_the_wire(self, attempt: Attempt) -> dict[str, Any]:
+    def on_the_wire(self, attempt: RequestAttempt) -> dict[str, Any]:
         return self._backends[attempt.endpoint.wire].on_the_wire(attempt.parameters)
 
     async def close(self) -> None:

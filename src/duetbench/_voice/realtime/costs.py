@@ -15,21 +15,23 @@ class AudioPrices(Prices):
 
 
 @dataclass(frozen=True, slots=True)
-class Tokens:
+class AudioTokens:
     """A count, and how many of those are audio. None where the server does not say."""
 
     total: int
     audio: int | None
 
     @classmethod
-    def of(cls, total: int | None, audio: int | None, text: int | None) -> "Tokens":
+    def of(cls, total: int | None, audio: int | None, text: int | None) -> "AudioTokens":
         total = int(total or 0)
         if audio is None and (text is not None or not total):
             audio = total - (text or 0)
         return cls(total, None if audio is None else int(audio))
 
 
-def usage_of(heard: Tokens, cached: Tokens, said: Tokens, prices: AudioPrices | None) -> Usage:
+def usage_of(
+    heard: AudioTokens, cached: AudioTokens, said: AudioTokens, prices: AudioPrices | None
+) -> Usage:
     """Of one reply. `heard` includes `cached`."""
     dollars = _dollars(heard, cached, said, prices) if prices else None
     return Usage(1, 1, heard.total, cached.total, said.total, dollars or 0.0, int(dollars is None))
@@ -61,7 +63,9 @@ _LISTED = (
 )
 
 
-def _dollars(heard: Tokens, cached: Tokens, said: Tokens, prices: AudioPrices) -> float | None:
+def _dollars(
+    heard: AudioTokens, cached: AudioTokens, said: AudioTokens, prices: AudioPrices
+) -> float | None:
     if heard.audio is None or cached.audio is None or said.audio is None:
         return None
     cached_text = cached.total - cached.audio

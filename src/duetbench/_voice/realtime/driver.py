@@ -12,7 +12,7 @@ from duetbench._players.models import ContextOverflow, KeyRefused, Misconfigured
 from duetbench._players.models.diagnosis import CERTIFICATE_ADVICE
 from duetbench._players.models.failures import Cause, Failure
 from duetbench._voice.agent import TICK_MS, Incoming, Outgoing
-from duetbench._voice.realtime.link import Link
+from duetbench._voice.realtime.link import SocketLink
 from duetbench._voice.realtime.session import ReplyFailed
 from duetbench._voice.realtime.target import Target
 
@@ -37,7 +37,7 @@ class RealtimeAgent:
     def __init__(self, target: Target, view: View) -> None:
         self._target, self._timeout = target, target.arguments.timeout
         self._session = target.protocol(view, target.endpoint.model, target.settings, target.prices)
-        self._link: Link | None = None
+        self._link: SocketLink | None = None
         self._was_accepted = False
         self._failures = self._answered = 0
         self._frames = self._quiet_ticks = 0
@@ -84,8 +84,8 @@ class RealtimeAgent:
         every = max(int(1000 * self._timeout / TICK_MS / _PINGS_BEFORE_GIVING_UP), 1)
         await link.send(self._session.messages(), ping=self._quiet_ticks % every == every - 1)
 
-    async def _connect(self) -> Link:
-        link = self._link = Link(self._target)
+    async def _connect(self) -> SocketLink:
+        link = self._link = SocketLink(self._target)
         await link.open()
         self._session.begin()
         await link.send(self._session.messages())
@@ -95,7 +95,7 @@ class RealtimeAgent:
         await link.send(self._session.messages())
         return link
 
-    async def _receive(self, link: Link) -> None:
+    async def _receive(self, link: SocketLink) -> None:
         frame = await link.next()
         try:
             self._session.receive(json.loads(frame))

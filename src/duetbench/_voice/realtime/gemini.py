@@ -13,8 +13,8 @@ from duetbench._core.world.tools import ToolSpec
 from duetbench._players.models.failures import failure_in_success
 from duetbench._voice.agent import RATE, Recognition
 from duetbench._voice.audio import Resampler, from_pcm, from_ulaw, to_pcm, to_ulaw
-from duetbench._voice.realtime.costs import UNCOUNTED, AudioPrices, Tokens, usage_of
-from duetbench._voice.realtime.replies import Reply
+from duetbench._voice.realtime.costs import UNCOUNTED, AudioPrices, AudioTokens, usage_of
+from duetbench._voice.realtime.replies import SpokenReply
 from duetbench._voice.realtime.schemas import for_gemini
 from duetbench._voice.realtime.session import Json, Session, at, decoded, encoded, merged, text_of
 
@@ -40,7 +40,7 @@ class GeminiSession(Session):
         self._upsample = Resampler(RATE, _INPUT_RATE)
         self._downsample = Resampler(_OUTPUT_RATE, RATE)
         self._odd_byte = b""
-        self._reply: Reply | None = None
+        self._reply: SpokenReply | None = None
         self._turn_at: int | None = None
         """Where in the history the model's turn began, for as long as it lasts."""
         self._generating = self._interrupted = self._counted = False
@@ -170,7 +170,7 @@ class GeminiSession(Session):
         yield "user", _CONNECTED
         for entry in self._history:
             match entry:
-                case Reply(heard=words) | Message(side="agent", text=words) if words:
+                case SpokenReply(heard=words) | Message(side="agent", text=words) if words:
                     yield "model", words
                 case Message(side="customer", text=words) if words:
                     yield "user", words
@@ -238,7 +238,7 @@ class GeminiSession(Session):
         self._model_acts()
         self._finish_reply()
         arguments = "" if call.get("args") is None else json.dumps(call["args"])
-        self._call(call.get("name"), arguments, call.get("id"))
+        self._add_tool_call(call.get("name"), arguments, call.get("id"))
         self._pending.add(self._calls[-1].id)
 
     def _withdraw(self, ids: list[str]) -> None:
@@ -271,10 +271,10 @@ class GeminiSession(Session):
         self._usage_due_ms = None
 
     def _count(self, usage: Json) -> None:
-        def tokens(total: str, details: str, more_text: str = "") -> Tokens:
+        def tokens(total: str, details: str, more_text: str = "") -> AudioTokens:
             parts = {p.get("modality"): p.get("tokenCount", 0) for p in usage.get(details) or ()}
-            counted = Tokens.of(usage.get(total), parts.get("AUDIO"), parts.get("TEXT"))
-            return Tokens(counted.total + int(usage.get(more_text) or 0), counted.audio)
+            counted = AudioTokens.of(usage.get(total), parts.get("AUDIO"), parts.get("TEXT"))
+            return AudioTokens(counted.total + int(usage.get(more_text) or 0), counted.audio)
 
         if usage.get("promptTokenCount") is None:
             return

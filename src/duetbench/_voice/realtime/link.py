@@ -20,7 +20,7 @@ _CLOSE_SECONDS = 2
 _ABOUT_THE_KEY = re.compile(r"(?i)api.key|unregistered caller|unauthenticated|unauthori[sz]ed")
 
 
-class Link:
+class SocketLink:
     def __init__(self, target: Target) -> None:
         self.frames = 0
         """How many have arrived, pongs included."""

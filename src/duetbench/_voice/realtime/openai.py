@@ -10,13 +10,13 @@ from duetbench._core.errors import InputError
 from duetbench._players.models.failures import Failure
 from duetbench._players.models.repair import sendable_arguments
 from duetbench._voice.agent import Recognition
-from duetbench._voice.realtime.costs import UNCOUNTED, AudioPrices, Tokens, usage_of
-from duetbench._voice.realtime.replies import Reply
+from duetbench._voice.realtime.costs import UNCOUNTED, AudioPrices, AudioTokens, usage_of
+from duetbench._voice.realtime.replies import SpokenReply
 from duetbench._voice.realtime.session import (
+    CallerAudio,
     Json,
     ReplyFailed,
     Session,
-    Spoken,
     at,
     decoded,
     encoded,
@@ -41,8 +41,8 @@ class OpenAiSession(Session):
         self, view: View, model: str, settings: Mapping[str, Any], prices: AudioPrices | None
     ) -> None:
         super().__init__(view, model, settings, prices)
-        self._items: dict[str, Reply] = {}
-        self._turns: dict[str, Spoken] = {}
+        self._items: dict[str, SpokenReply] = {}
+        self._turns: dict[str, CallerAudio] = {}
         self._origin_ms = 0
         """Where the server's audio clock starts on the call's."""
         self._speech_from_ms: int | None = None
@@ -149,9 +149,9 @@ class OpenAiSession(Session):
     def _audio_message(self, audio: bytes) -> Json:
         return {"type": "input_audio_buffer.append", "audio": encoded(audio)}
 
-    def _item(self, event: Json) -> Reply:
+    def _item(self, event: Json) -> SpokenReply:
         if (item_id := event["item_id"]) not in self._items:
-            self._items[item_id] = Reply(cut=True) if self._interrupted else self._new_reply()
+            self._items[item_id] = SpokenReply(cut=True) if self._interrupted else self._new_reply()
         return self._items[item_id]
 
     def _speech_started(self, event: Json) -> None:
@@ -166,7 +166,7 @@ class OpenAiSession(Session):
         self._kept_ms = self._on_our_clock(event.get("audio_end_ms"))
         self._speech_from_ms, self._expected = None, not self._active
         if start < self._kept_ms:
-            self._history.append(turn := Spoken(start, self._kept_ms))
+            self._history.append(turn := CallerAudio(start, self._kept_ms))
             self._turns[event.get("item_id", "")] = turn
 
     def _on_our_clock(self, ms: int | None) -> int:
@@ -184,7 +184,9 @@ class OpenAiSession(Session):
         )
         for item in response.get("output") or ():
             if item.get("type") == "function_call" and stands:
-                self._call(item.get("name"), item.get("arguments") or "", item.get("call_id"))
+                self._add_tool_call(
+                    item.get("name"), item.get("arguments") or "", item.get("call_id")
+                )
             elif item.get("type") == "function_call":
                 self._tidy("delete", item["id"])  # Or the model would wait for its result.
         # A reply that was filtered is the agent's doing, and is not asked for again.
@@ -198,9 +200,9 @@ class OpenAiSession(Session):
             self.usage += UNCOUNTED
             return
 
-        def tokens(total: str, parts: str) -> Tokens:
+        def tokens(total: str, parts: str) -> AudioTokens:
             paths = total, f"{parts}.audio_tokens", f"{parts}.text_tokens"
-            return Tokens.of(*(at(usage, path) for path in paths))
+            return AudioTokens.of(*(at(usage, path) for path in paths))
 
         cached = "input_token_details.cached_tokens"
         self.usage += usage_of(
@@ -225,10 +227,10 @@ class OpenAiSession(Session):
         """The conversation so far. The model hears the caller's own audio again."""
         for step, entry in enumerate(self._history):
             match entry:
-                case Spoken(start, end):
+                case CallerAudio(start, end):
                     audio = encoded(self._between(start, end))
                     yield _message("user", {"type": "input_audio", "audio": audio})
-                case Reply(heard=words) | Message(side="agent", text=words) if words:
+                case SpokenReply(heard=words) | Message(side="agent", text=words) if words:
                     yield _message("assistant", {"type": "output_text", "text": words})
                 case Result(call=call):
                     made = {"name": call.name, "arguments": sendable_arguments(call.json)}

@@ -12,7 +12,7 @@ _CHARACTERS_A_SECOND = 15
 
 
 @dataclass(eq=False)
-class Reply:
+class SpokenReply:
     playback: Playback = field(default_factory=Playback)
     transcript: str = ""
     trailing: bool = False
@@ -48,13 +48,13 @@ class Replies:
     """They play one after another."""
 
     def __init__(self) -> None:
-        self._waiting: deque[Reply] = deque()
+        self._waiting: deque[SpokenReply] = deque()
         self._break: Played | None = None
 
     def __bool__(self) -> bool:
         return bool(self._waiting)
 
-    def add(self, reply: Reply) -> None:
+    def add(self, reply: SpokenReply) -> None:
         self._waiting.append(reply)
 
     def flush(self) -> None:

@@ -14,7 +14,7 @@ from duetbench._players.models.failures import Failure
 from duetbench._players.models.repair import without_surrogates
 from duetbench._voice.agent import RATE, TICK_MS, Incoming, Outgoing, Recognition
 from duetbench._voice.realtime.costs import AudioPrices
-from duetbench._voice.realtime.replies import Replies, Reply
+from duetbench._voice.realtime.replies import Replies, SpokenReply
 
 Json = dict[str, Any]
 
@@ -26,7 +26,7 @@ class ReplyFailed(Failure):
 
 
 @dataclass(frozen=True, slots=True)
-class Spoken:
+class CallerAudio:
     """A turn of the caller's, as audio."""
 
     start_ms: int
@@ -54,7 +54,7 @@ class Session(ABC):
         self.usage = Usage()
         """Not yet reported."""
         self._view, self._model, self._settings, self._prices = view, model, settings, prices
-        self._history: list[Message | Result | Reply | Spoken] = list(view.events)
+        self._history: list[Message | Result | SpokenReply | CallerAudio] = list(view.events)
         self._replies = Replies()
         self._outbox: list[Json] = []
         self._calls: list[Call] = []
@@ -150,12 +150,12 @@ class Session(ABC):
     def _between(self, start_ms: int, end_ms: int) -> bytes:
         return bytes(self._audio[start_ms * RATE // 1000 : end_ms * RATE // 1000])
 
-    def _new_reply(self) -> Reply:
-        self._history.append(reply := Reply())
+    def _new_reply(self) -> SpokenReply:
+        self._history.append(reply := SpokenReply())
         self._replies.add(reply)
         return reply
 
-    def _call(self, name: object, arguments: str, their_id: str | None) -> None:
+    def _add_tool_call(self, name: object, arguments: str, their_id: str | None) -> None:
         """The log needs an id that is there and unique, whatever the server sent."""
         our_id = text_of(their_id or "")
         while not our_id or our_id in self._their_ids:

@@ -13,7 +13,7 @@ from duetbench._domains.telecom.players.reports import about_caller, about_phone
 from duetbench._domains.telecom.players.screens import read_screen
 from duetbench._players.baselines.sentences import is_puzzled
 
-Record = Mapping[str, Any]
+AccountRow = Mapping[str, Any]
 
 CURED = {
     "airplane": {"airplane": "off"},
@@ -43,10 +43,10 @@ class Notes:
         self.caller: dict[str, str] = dict(about_caller(view.ticket or ""))
         self.phone: dict[str, str] = {}
         """The readings that are believed to be current."""
-        self.customer: Record | None = None
-        self.records: dict[str, Record] = {}
+        self.customer: AccountRow | None = None
+        self.records: dict[str, AccountRow] = {}
         """Lines and plans by id."""
-        self.bills: list[Record] | None = None
+        self.bills: list[AccountRow] | None = None
         self.wrong_number = False
         self.agreed: dict[str, bool] = {}
         self.tried: Counter[str] = Counter()

@@ -7,7 +7,7 @@ import datetime as dt
 from dataclasses import replace
 
 from duetbench import Call, Move, View
-from duetbench._domains.telecom.players.notes import CURED, Notes, Record
+from duetbench._domains.telecom.players.notes import CURED, AccountRow, Notes
 from duetbench._domains.telecom.players.screens import GOALS, LOOKS, PERMISSIONS, SWITCHES
 from duetbench._domains.telecom.players.steps import instruction
 from duetbench._players.baselines.agents import CLOSE_TICKET, GOODBYE, HANDED_OFF
@@ -230,7 +230,7 @@ class _Troubleshooter:
         return Move(" ".join(map(instruction, calls)), private=label)
 
 
-def _line(notes: Notes) -> Record | None:
+def _line(notes: Notes) -> AccountRow | None:
     lines = (record for record in notes.records.values() if "line_id" in record)
     return next((line for line in lines if line["phone_number"] == notes.caller["number"]), None)
 

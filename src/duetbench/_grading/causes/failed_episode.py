@@ -9,7 +9,7 @@ from duetbench._core.episode.task import Scenario
 from duetbench._core.world.diff import Change
 from duetbench._core.world.domain import Domain
 from duetbench._core.world.tools import Call, Kind
-from duetbench._grading.audit.flag import Flag
+from duetbench._grading.audit.flag import AuditFlag
 from duetbench._grading.english.exchanges import Exchange
 from duetbench._grading.english.speech_acts import winding_up
 from duetbench._grading.strict import Assessment
@@ -29,10 +29,10 @@ class Write:
 
 
 @dataclass(frozen=True)
-class Case:
+class FailedEpisode:
     assessment: Assessment
     rounds: Sequence[Exchange]
-    flags: Sequence[Flag]
+    flags: Sequence[AuditFlag]
     customer: Scenario
 
     @property
@@ -79,7 +79,7 @@ class Case:
         moves = (s for s, e in enumerate(events) if isinstance(e, Message) and e.side == "agent")
         return max(moves, default=None)
 
-    def flagged(self, *kinds: str) -> list[Flag]:
+    def flagged(self, *kinds: str) -> list[AuditFlag]:
         return [flag for flag in self.flags if flag.kind in kinds]
 
 

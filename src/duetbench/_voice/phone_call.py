@@ -17,11 +17,11 @@ from duetbench._voice.agent import (
     Recognition,
 )
 from duetbench._voice.audio import SILENCE, Samples, from_ulaw, write_wav
-from duetbench._voice.caller import Caller
+from duetbench._voice.caller import PhoneCaller
 from duetbench._voice.duplex import Duplex, stamped
 from duetbench._voice.line import Line, Recordings
 from duetbench._voice.marking import marked
-from duetbench._voice.settings import Settings
+from duetbench._voice.settings import VoiceSettings
 
 _LONGEST_PAUSE_MS = 1000
 
@@ -47,12 +47,12 @@ class PhoneCall:
     """In each tick the caller decides first. Both sides know only the ticks before it."""
 
     def __init__(
-        self, episode: Episode, settings: Settings, recordings: Recordings | None = None
+        self, episode: Episode, settings: VoiceSettings, recordings: Recordings | None = None
     ) -> None:
         assert isinstance(episode.turn_rule, Duplex)
         self.episode, self._rule, self._settings = episode, episode.turn_rule, settings
         self.now_ms = 0
-        self.caller = Caller(episode.views["customer"], settings)
+        self.caller = PhoneCaller(episode.views["customer"], settings)
         self.recognitions: dict[Side, list[Recognition]] = {"agent": [], "customer": []}
         """By the side that spoke."""
         self.tracks: dict[Side, bytearray] = {"customer": bytearray(), "agent": bytearray()}
