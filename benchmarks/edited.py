@@ -24,7 +24,8 @@ from duetbench._grading.grade import grade
 from duetbench._grading.record import Record
 from duetbench._grading.trace import replay
 from duetbench._grading.verdict import Finding
-from duetbench._runs.stored_run import open_stored
+from duetbench._results.opening import open_results
+from duetbench._runs.stored_run import with_suite
 
 
 @dataclass(frozen=True)
@@ -186,7 +187,7 @@ def _replayed(one: Pass, events: list[Event]) -> list[Event]:
 
 def trials(path: Path, data: Path, seed: int, part: slice) -> Iterator[tuple[str, Edit, Finding]]:
     """Each kind of edit once in each pass that it fits, with the cause that grading gave."""
-    stored = open_stored(path, None, data)
+    stored = with_suite(open_results(path), data=data)
     for record in list(stored.records)[part]:
         if record.mode != "default" or not grade(stored.suite, record.task, record.events).strict:
             continue

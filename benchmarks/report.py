@@ -21,6 +21,7 @@ from typing import Any
 from playwright.sync_api import Browser, sync_playwright
 
 from duetbench._commands.view import write_html
+from duetbench._results.opening import open_results
 
 DUET = [sys.executable, "-m", "duetbench"]
 QUIET = [
@@ -100,7 +101,7 @@ def in_browser(browser: Browser, address: str, task_ids: list[str], deep: bool) 
 
 def measure(run: Path, scratch: Path) -> dict[str, Any]:
     file, began = scratch / "report.html", time.process_time()
-    write_html(run, file)
+    write_html(open_results(run), file)
     written = {
         "write_cpu_seconds": round(time.process_time() - began, 1),
         "megabytes": round(file.stat().st_size / 1e6, 1),

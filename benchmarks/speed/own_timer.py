@@ -8,9 +8,10 @@ import sys
 import time
 
 from duetbench._grading.grade import grade
-from duetbench._runs.stored_run import open_stored
+from duetbench._results.opening import open_results
+from duetbench._runs.stored_run import with_suite
 
-stored = open_stored(sys.argv[1], None, None)
+stored = with_suite(open_results(sys.argv[1]))
 records = list(stored.records)
 for tool in stored.suite.domain.tools.values():  # What a process does once, on a tool's first call.
     assert tool.spec

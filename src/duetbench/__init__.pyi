@@ -1,7 +1,6 @@
 from ._commands.ablate import ablate
 from ._commands.compare import compare
 from ._commands.export import export
-from ._commands.gating import assert_passes
 from ._commands.grade import agrade, grade
 from ._commands.overrule import overrule
 from ._commands.report import report
@@ -23,6 +22,7 @@ from ._core.world.state import Row
 from ._core.world.tools import Call
 from ._domains.catalog import load_suite
 from ._results.scores.summary import Summary
+from ._results.writers.ci import assert_passes
 from ._tasks.authoring.domain import Domain
 
 __all__ = [

@@ -15,6 +15,7 @@ from duetbench._domains.telecom import policy as telecom_policy
 from duetbench._grading.grade import grade
 from duetbench._players.baselines import baselines
 from duetbench._results.tau.results import read_results
+from duetbench._results.tau.tasks import source_of
 from duetbench._tasks.official.tau_tasks import read_task
 from tests.support.logs import converse
 from tests.support.outside import shared
@@ -404,7 +405,9 @@ def test_the_baselines_keep_every_rule(name, agent, mode, slips):
 
 def test_real_conversations_are_all_checked_and_an_old_tasks_breach_is_not_the_agents():
     suite, run = official("airline"), read_results(shared("recorded/airline.jsonl.gz"))
-    grades = [grade(suite, read_task(c.task, suite.domain), c.events) for c in run.episodes]
+    grades = [
+        grade(suite, read_task(source_of(c.task), suite.domain), c.events) for c in run.episodes
+    ]
     passes = [g for g in grades if g.reference]
     demanded = [g for g in passes if any(f.kind == "solution_breaks_rule" for f in g.findings)]
     assert {g.conduct for g in grades} == {0, 1}

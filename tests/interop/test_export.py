@@ -13,9 +13,10 @@ from duetbench._domains.telecom.builtin import builtin_suite
 from duetbench._grading.grade import grade
 from duetbench._grading.record import Record
 from duetbench._grading.verdict import Judgment
-from duetbench._results.exports.tau2 import export_tau2
-from duetbench._results.scores.tally import scores_of
-from duetbench._results.tau.results import read_results, recorded_counts
+from duetbench._results.exports.tau2 import write_tau2
+from duetbench._results.folder.manifest import Manifest, Setup
+from duetbench._results.tau.results import read_results
+from duetbench._results.tau.tasks import source_of
 from duetbench._tasks.official.tau_tasks import read_task
 from tests.support.logs import converse, played
 from tests.support.outside import need
@@ -47,7 +48,14 @@ def manifest(mode="default"):
     setup = {"trials": 3, "seed": 0, "max_steps": 200, "max_errors": 10, "mode": mode}
     setup["agent"] = {"kind": "model", "name": "qwen3:8b", "parameters": parameters, "retries": 1}
     setup["customer"] = {"kind": "baseline", "name": "scripted"}
-    return {"setup": setup, "omitted_parameters": {"agent": ["temperature"]}}
+    setup |= {"domain": "any", "suite": "any", "judge": None, "prompts": "duetbench", "hashes": {}}
+    return Manifest(
+        duetbench_version="0.1.0",
+        created="2026-01-01",
+        setup=Setup(**setup),
+        task_ids=[],
+        omitted_parameters={"agent": ["temperature"]},
+    )
 
 
 def record(suite, task, trial, events, mode="default", judgments=()):
@@ -84,7 +92,7 @@ def exported(request, official, tmp_path):
     suite = builtin_suite() if name == "builtin" else official(name)
     tasks = [task for task in suite.select() if task.solution][::20]
     records = [record for task in tasks for record in trials(suite, task, mode)]
-    export_tau2(iter(records), suite, manifest(mode), tmp_path / "out.json")
+    write_tau2(iter(records), suite, manifest(mode), tmp_path / "out.json")
     verdicts = [r.grade.reference if suite.official else r.grade.strict for r in records]
     assert set(verdicts) == {0, 1}
     return suite, records, verdicts, tmp_path / "out.json"
@@ -96,15 +104,15 @@ def test_an_export_reads_back_with_the_same_verdicts(exported):
     assert (run.problems, run.mode, run.setup["agent"]) == ([], records[0].mode, "qwen3:8b")
     assert json.loads(path.read_bytes())["info"]["agent_info"]["llm_args"] == {"top_p": 0.9}
     assert run.domain == (suite.domain.name if suite.official else "duetbench-telecom")
-    assert [c.reward for c in run.episodes] == verdicts
+    assert [c.grade.reference for c in run.episodes] == verdicts
     for ours, read in zip(records, run.episodes, strict=True):
         assert (read.id, read.task_id, read.trial) == (ours.id, ours.task_id, ours.trial)
         answers = [[e.text for e in c.events if isinstance(e, Result)] for c in (ours, read)]
         assert answers[0] == answers[1]
-        actions = read.task["evaluation_criteria"]["actions"]
+        actions = source_of(read.task)["evaluation_criteria"]["actions"]
         assert tuple(Call(a["name"], a["arguments"]) for a in actions) == ours.task.solution
         if suite.official:
-            task = read_task(read.task, suite.domain)
+            task = read_task(source_of(read.task), suite.domain)
             assert grade(suite, task, read.events, read.mode).reference == ours.grade.reference
 
 
@@ -116,7 +124,7 @@ def test_tau2_loads_an_export_and_agrees_with_it(exported):
     env = os.environ | {"LITELLM_LOCAL_MODEL_COST_MAP": "True"}
     printed = subprocess.check_output([python, "-c", ASK_TAU2, path], env=env, text=True)
     answer = json.loads(printed.splitlines()[-1])
-    ours = scores_of(recorded_counts(read_results(path))[0]).pass_hat_k
+    ours = read_results(path).summary().headline.pass_hat_k
     assert answer["pass_hat_k"] == pytest.approx(list(ours.values()))
     assert answer.get("rewards") == (verdicts if suite.official else None)
 
@@ -131,10 +139,10 @@ def test_outages_rulings_and_usage_carry_over(official, tmp_path):
         record(suite, task, 0, (replace(greeting, usage=usage), end), judgments=judgments),
         record(suite, task, 1, (greeting, End("outage", "infrastructure"))),
     ]
-    export_tau2(records, suite, manifest(), tmp_path / "out.json")
+    write_tau2(records, suite, manifest(), tmp_path / "out.json")
     judged, lost = read_results(tmp_path / "out.json").episodes
     assert (judged.judgments, judged.usage) == (judgments, {"agent": usage})
-    assert (lost.termination, lost.reward) == ("infrastructure_error", None)
+    assert (lost.end.fault, lost.grade.reference) == ("infrastructure", None)
 
 
 def test_a_failed_export_leaves_the_old_file_alone(official, tmp_path):
@@ -145,5 +153,5 @@ def test_a_failed_export_leaves_the_old_file_alone(official, tmp_path):
     out = tmp_path / "out.json"
     out.write_text("earlier")
     with pytest.raises(OSError, match="disk is full"):
-        export_tau2(records(), official("retail"), manifest(), out)
+        write_tau2(records(), official("retail"), manifest(), out)
     assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(out, "earlier")]

@@ -5,15 +5,15 @@ import json
 import pytest
 
 from duetbench import Episode, Result, Turns
-from duetbench._results.scores.tally import scores_of
-from duetbench._results.tau.results import read_results, recorded_counts
+from duetbench._results.tau.results import read_results
+from duetbench._results.tau.tasks import source_of
 from duetbench._tasks.official.tau_tasks import read_task
 from tests.support.outside import shared, shared_lines
 from tests.support.vectors import reference_answer
 
 
 def recorded_scores(run):
-    return scores_of(recorded_counts(run)[0]).pass_hat_k
+    return run.summary().headline.pass_hat_k
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,9 @@ def test_reference_verdict_and_its_parts_equal_tau2s(official, name, count):
     assert (len(run.episodes), run.problems) == (count, [])
     suite, wrong = official(run.domain), []
     for read, line in zip(run.episodes, shared_lines(f"recorded/{name}.jsonl.gz"), strict=True):
-        ours = reference_answer(suite, read_task(read.task, suite.domain), read.events, read.mode)
+        ours = reference_answer(
+            suite, read_task(source_of(read.task), suite.domain), read.events, read.mode
+        )
         # Of a conversation that was cut short, tau2-bench gives only the reward.
         expected = {key: value for key, value in line["expected"].items() if value is not None}
         if {key: ours[key] for key in expected} != expected:
@@ -52,7 +54,7 @@ def test_files_of_every_form_give_tau2s_figures():
         run = read_results(shared(f"recorded/files/{name}"))
         assert (run.domain, run.trials) == (expected["domain"], expected["num_trials"])
         assert (len(run.episodes), run.problems) == (expected["simulations"], [])
-        counts, _ = recorded_counts(run)
+        counts = [(t.passed, t.graded, t.planned) for t in run.summary().tasks.values()]
         if expected["pass_hat_k"] is None:  # tau2-bench crashes on a file without rewards.
             assert counts == [(0, 0, 1)] * 3
             continue
@@ -70,5 +72,7 @@ def test_events_are_those_that_our_turn_rule_logs(official, name):
         return [(e.side, e.call) if isinstance(e, Result) else e for e in events]
 
     for read in run.episodes:
-        start = Episode.start(suite, read_task(read.task, suite.domain), Turns(read.mode))
+        start = Episode.start(
+            suite, read_task(source_of(read.task), suite.domain), Turns(read.mode)
+        )
         assert shape(start.replay(read.events).events) == shape(read.events)

@@ -8,7 +8,8 @@ import pytest
 from duetbench import InputError, Message, Result
 from duetbench._grading.grade import grade
 from duetbench._grading.verdict import Judgment
-from duetbench._results.tau.results import read_results, recorded_counts
+from duetbench._results.tau.results import read_results
+from duetbench._results.tau.tasks import source_of
 from duetbench._tasks.official.tau_tasks import read_task
 
 CHAT = [
@@ -179,7 +180,10 @@ def test_half_a_surrogate_pair_can_still_be_stored(read):
 )
 def test_each_ending_gets_tau2s_reward(read, official, ending, verdict):
     suite, (stored,) = official("telecom"), read(results(simulation(ending=ending))).episodes
-    assert grade(suite, read_task(stored.task, suite.domain), stored.events).reference == verdict
+    assert (
+        grade(suite, read_task(source_of(stored.task), suite.domain), stored.events).reference
+        == verdict
+    )
 
 
 def test_a_ruling_that_misquotes_its_statement_still_counts(read):
@@ -195,6 +199,10 @@ def test_a_ruling_that_misquotes_its_statement_still_counts(read):
     )
 
 
+def counts(run):
+    return [(task.passed, task.graded, task.planned) for task in run.summary().tasks.values()]
+
+
 def test_recorded_counts_use_tau2s_arithmetic_and_say_what_it_leaves_out(read):
     run = read(
         results(
@@ -205,13 +213,13 @@ def test_recorded_counts_use_tau2s_arithmetic_and_say_what_it_leaves_out(read):
             tasks=[task("a"), task("b"), task("c")],
         )
     )
-    counts, notes = recorded_counts(run)
-    assert counts == [(1, 2, 2), (0, 0, 1)]
-    assert notes == [
+    assert counts(run) == [(1, 2, 2), (0, 0, 1)]
+    assert run.summary().notes == [
         "Left out, as infrastructure errors: 1 of 4 episodes.",
         "Left out, with no episode to count: 1 of 3 tasks (c).",
         "Counted as failures, with no recorded reward: 1 of 3 episodes.",
         "k stops at 1, because 1 of 2 tasks have fewer than 2 trials.",
+        "Partial run: 2 of 114 tasks.",
     ]
 
 
@@ -236,8 +244,8 @@ def test_the_2024_form_becomes_tau2s(read):
         ]
     )
     unfinished, crashed = run.episodes
-    assert (run.domain, recorded_counts(run)[0]) == ("retail", [(0, 2, 2)])
-    assert crashed.task["evaluation_criteria"]["communicate_info"] == ["12"]
+    assert (run.domain, counts(run)) == ("retail", [(0, 2, 2)])
+    assert source_of(crashed.task)["evaluation_criteria"]["communicate_info"] == ["12"]
     _, result, end = unfinished.events
     assert (result.call.arguments, result.error) == ({"order_id": "1"}, True)
     assert end.reason == "max_steps"

@@ -13,6 +13,7 @@ from duetbench._grading.verdict import Finding, Grade, WrongField
 from duetbench._results.folder.manifest import Manifest, Setup
 from duetbench._results.folder.overrules import Overrule, append_overrules
 from duetbench._results.folder.run_folder import RunFolder, Saved
+from duetbench._results.opening import open_results
 from duetbench.kit import Change
 
 REFUND = Call("refund", {"payment_id": "P1", "amount": 20.0})
@@ -158,5 +159,5 @@ def silence(seconds):
 
 def page_of(path, summary=None, **options):
     target = path.with_suffix(".html")
-    write_html(path, target, summary, **options)
+    write_html(open_results(path), target, summary, **options)
     return target

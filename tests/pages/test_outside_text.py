@@ -12,6 +12,7 @@ from duetbench._commands.view import write_html
 from duetbench._core.episode.events import Sound, Speech
 from duetbench._core.usage import Usage
 from duetbench._grading.verdict import Finding, Grade, Judgment, WrongField
+from duetbench._results.opening import open_results
 from duetbench.kit import Change
 from tests.pages import runs
 from tests.support.outside import shared, shared_lines
@@ -136,7 +137,7 @@ def read_all(page, count):
 @pytest.mark.parametrize("name", FILES)
 def test_real_results_are_graded_on_the_fly(visit, tmp_path, name):
     path, data = shared("recorded/files") / name, shared("official")
-    write_html(path, tmp_path / "report.html", data=data)
+    write_html(open_results(path), tmp_path / "report.html", data=data)
     page = visit(tmp_path / "report.html")
     expect(page.locator(".figure .name")).to_contain_text(["Reference", "Strict", "Recorded"])
     texts = read_all(page, duetbench.report(path).planned)
@@ -175,7 +176,7 @@ def test_without_the_official_data_the_report_says_what_is_missing(visit, tmp_pa
 
 def test_voice_results_without_their_tasks_are_shown_as_recorded(visit, tmp_path):
     path = shared("recorded/files/2026_voice_directory")
-    write_html(path, tmp_path / "report.html", data=shared("official"))
+    write_html(open_results(path), tmp_path / "report.html", data=shared("official"))
     page = visit(tmp_path / "report.html")
     expect(page.locator(".notes")).to_contain_text("no episode together with its task")
     assert all("Recorded: " in text and "Customer" in text for text in read_all(page, 3))
@@ -183,7 +184,7 @@ def test_voice_results_without_their_tasks_are_shown_as_recorded(visit, tmp_path
 
 def test_results_without_episodes_still_give_a_page(visit, tmp_path):
     path = shared("recorded/files/2025_telecom_no_simulations.json")
-    write_html(path, tmp_path / "report.html", data=shared("official"))
+    write_html(open_results(path), tmp_path / "report.html", data=shared("official"))
     page = visit(tmp_path / "report.html")
     expect(page.locator(".verdict h1")).to_have_text("No episode has been graded.")
     page.keyboard.press("l")

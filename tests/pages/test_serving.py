@@ -10,6 +10,7 @@ from yarl import URL
 from duetbench import InputError
 from duetbench._commands.view import site, write_html
 from duetbench._results.folder.run_folder import RunFolder
+from duetbench._results.opening import open_results
 from tests.pages import runs
 
 
@@ -21,7 +22,7 @@ def folder(tmp_path):
 
 @asynccontextmanager
 async def served(folder):
-    with site(folder) as report:
+    with site(open_results(folder)) as report:
         async with report.open() as address, aiohttp.ClientSession() as session:
 
             async def get(path, **headers):
@@ -87,9 +88,9 @@ def test_a_port_in_use_and_a_missing_run_are_explained(duet, folder):
 def test_the_report_never_replaces_results(folder):
     before = (folder / "episodes.jsonl").read_bytes()
     with pytest.raises(InputError, match="would replace results"):
-        write_html(folder, folder / "episodes.jsonl")
+        write_html(open_results(folder), folder / "episodes.jsonl")
     with pytest.raises(InputError, match="Cannot write"):
-        write_html(folder, folder / "episodes.jsonl" / "report.html")
+        write_html(open_results(folder), folder / "episodes.jsonl" / "report.html")
     assert (folder / "episodes.jsonl").read_bytes() == before
 
 

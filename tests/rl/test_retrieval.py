@@ -7,8 +7,6 @@ import pytest
 import duetbench
 from duetbench import Call, InputError, rl
 from duetbench._core.episode.documents import Document
-from duetbench._results.exports.sft import export_sft
-from duetbench._runs.stored_run import open_stored
 from tests.rl.playing import after
 from tests.support import gym
 from tests.support.chat_server import ChatServer, Raw, tool_call
@@ -40,8 +38,10 @@ def test_an_export_has_the_runs_search_tools_and_prompt():
     calls = [tool_call(call.name, call.arguments) for call in (SEARCH, gym.FREEZE, Call("done"))]
     with ChatServer(script(agent=[{"tool_calls": [call]} for call in calls])) as server:
         duetbench.run(SUITE, mode="no-user", retrieval="bm25", out="run", **models(server, "agent"))
-    export_sft(open_stored("run", SUITE, None), Path("out"))
+    duetbench.export("run", format="sft", out="out", domain=SUITE)
     line, last = json.loads(Path("out").read_bytes()), server.requests[-1].body
     assert (line["messages"][:-1], line["tools"]) == (last["messages"], last["tools"])
     with pytest.raises(InputError, match="documents have changed"):
-        export_sft(open_stored("run", replace(SUITE, documents=DOCUMENTS[:1]), None), Path("new"))
+        duetbench.export(
+            "run", format="sft", out="new", domain=replace(SUITE, documents=DOCUMENTS[:1])
+        )

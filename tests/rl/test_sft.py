@@ -7,8 +7,7 @@ import pytest
 import duetbench
 from duetbench import Call, InputError, Move
 from duetbench._core.episode.wording import Wording
-from duetbench._results.exports.sft import export_sft
-from duetbench._runs.stored_run import open_stored
+from duetbench._results.folder.run_folder import RunFolder
 from tests.support import gym
 from tests.support.chat_server import ChatServer, tool_call
 from tests.support.running import models, records, script
@@ -38,7 +37,8 @@ PLAYERS = script(
 
 
 def exported(domain=None, **choices):
-    count = export_sft(open_stored("run", domain, None), OUT, **choices)
+    OUT.unlink(missing_ok=True)
+    count = duetbench.export("run", format="sft", out=OUT, domain=domain, **choices).episodes
     lines = [json.loads(line) for line in OUT.read_bytes().splitlines()]
     assert len(lines) == count
     return lines
@@ -98,14 +98,15 @@ def test_changed_prompts_are_refused(change):
     assert not OUT.exists()
 
 
-def test_an_export_that_fails_halfway_leaves_no_file():
+def test_an_export_that_fails_halfway_leaves_no_file(monkeypatch):
     duetbench.run(gym.suite(), agent="oracle", trials=1, out="run")
-    stored = open_stored("run", gym.suite(), None)
+    played = list(RunFolder(Path("run")).records())
 
-    def breaking():
-        yield from stored.records
+    def breaking(folder):
+        yield from played
         raise OSError(28, "No space left on device")
 
+    monkeypatch.setattr(RunFolder, "records", breaking)
     with pytest.raises(InputError, match="No space left"):
-        export_sft(replace(stored, records=breaking()), OUT)
+        exported(gym.suite())
     assert [path.name for path in Path().iterdir() if path.is_file()] == []

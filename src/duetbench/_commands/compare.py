@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Literal
 
-from duetbench._commands.score_sources import read_sources
 from duetbench._core.errors import InputError
 from duetbench._results.comparing.comparison import Comparison, across_domains, comparison_of
+from duetbench._results.comparing.describing import read_sources
 from duetbench._results.comparing.score_source import ScoreSource
 from duetbench._tasks.official.release import tau_name
 

@@ -9,7 +9,6 @@ from itertools import islice
 from pathlib import Path
 
 from duetbench._commands.calling import asynchronous, blocking
-from duetbench._commands.report import run_folder
 from duetbench._core.errors import InputError
 from duetbench._core.usage import Usage
 from duetbench._domains.catalog import suite_of
@@ -19,18 +18,19 @@ from duetbench._grading.verdict import Finding, Grade
 from duetbench._players.judge import judge
 from duetbench._players.models import Misconfigured
 from duetbench._players.reviewer import FAILED, REVIEW, review
-from duetbench._results.chat_logs import read_chat_logs
 from duetbench._results.folder.manifest import Manifest
 from duetbench._results.folder.run_folder import RunFolder
+from duetbench._results.opening import open_chat_logs, open_results
 from duetbench._results.scores.graded_episode import GradedEpisode
 from duetbench._results.scores.summary import Summary, summary_of
 from duetbench._results.scores.tags import tags_of
 from duetbench._results.scores.tally import Tally, result_of
+from duetbench._results.tau.tasks import UNREADABLE_TASK, same_task
 from duetbench._runs.attempt import redacted, unjudged
 from duetbench._runs.production_logs import check_conduct
 from duetbench._runs.roles import described, model_for
 from duetbench._runs.settings import GradeOptions
-from duetbench._runs.stored_run import UNREADABLE_TASK, open_stored, same_task
+from duetbench._runs.stored_run import with_suite
 from duetbench._tasks.checks.solutions import require_sound
 
 _REVIEWED = "Reviewed by"
@@ -51,7 +51,8 @@ class Regrading:
 
     def __init__(self, options: GradeOptions) -> None:
         self.options = options
-        self.stored = open_stored(options.path, options.domain, options.data, options.fresh_tasks)
+        results = open_results(options.path)
+        self.stored = with_suite(results, options.domain, options.data, options.fresh_tasks)
         self.judge = model_for("judge", options)
         self.reviewer = model_for("reviewer", options)
         # A run that left judged assertions out gets its own scores back.
@@ -63,13 +64,13 @@ class Regrading:
             raise InputError(f"{out} exists, and grading overwrites nothing. Choose another --out.")
 
     async def finish(self, show: Callable[[GradedEpisode], None]) -> Summary:
-        tally, errata = Tally(self.stored.planned), {}
+        tally, errata = Tally(self.stored.manifest.planned), {}
         async with AsyncExitStack() as stack:
             writer = None
             if self.options.out:
                 folder = RunFolder(Path(self.options.out))
                 writer = stack.enter_context(folder.writing(self.manifest))
-                if (source := run_folder(self.options.path)) and source.files.is_dir():
+                if (source := self.stored.folder) and source.files.is_dir():
                     shutil.copytree(source.files, folder.files)
             for model in filter(None, (self.judge, self.reviewer)):
                 stack.push_async_callback(model.close)
@@ -149,7 +150,7 @@ class Regrading:
 
     def _graded(self, old: Record, new: Record) -> GradedEpisode:
         verdicts = {"reference": (old.grade.reference, new.grade.reference)}
-        if not self.stored.foreign:
+        if self.stored.folder:
             verdicts["strict"] = old.grade.strict, new.grade.strict
         return GradedEpisode(
             new.id,
@@ -182,15 +183,16 @@ class Regrading:
             notes.append(f"{_REVIEWED} {options.reviewer}, whose findings change no verdict.")
         if options.fresh_tasks:
             tasks = [
-                stored.suite.tasks[name] for name in stored.planned if name in stored.suite.tasks
+                stored.suite.tasks[name]
+                for name in stored.manifest.planned
+                if name in stored.suite.tasks
             ]
             hashes = stored.suite.hashes(tasks)
             changed = {name: hashes[name] for name in ("suite", "tasks", "data")}
             setup = setup.model_copy(update={"hashes": setup.hashes | changed})
             notes.append("Graded against today's tasks, in place of those it ran on.")
-        errata = {
-            name: text for name, text in stored.suite.errata.items() if name in stored.planned
-        }
+        planned = stored.manifest.planned
+        errata = {name: text for name, text in stored.suite.errata.items() if name in planned}
         return stored.manifest.model_copy(update={"setup": setup, "notes": notes, "errata": errata})
 
 
@@ -225,7 +227,7 @@ def grading_of(options: GradeOptions) -> Regrading | list[GradedEpisode]:
     try:
         return Regrading(options)
     except InputError:
-        logs = None if run_folder(options.path) else read_chat_logs(Path(options.path))
+        logs = open_chat_logs(options.path)
         if logs is None:
             raise
     if not options.domain:

@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from pydantic_core import to_jsonable_python
 
-from duetbench._commands.report import require_run_folder
 from duetbench._core.episode.suite import Suite
 from duetbench._core.episode.task import FORMAT, Origin, Task
 from duetbench._core.errors import InputError, suggest
@@ -18,8 +17,9 @@ from duetbench._grading.accepting import outcome_of, reaches, without_refused_ca
 from duetbench._grading.verdict import Verdict
 from duetbench._results.folder.overrules import Overrule, append_overrules, read_overrules
 from duetbench._results.folder.run_folder import Entry, RunFolder
+from duetbench._results.opening import open_folder
 from duetbench._results.scores.tally import headline_of
-from duetbench._runs.stored_run import open_stored, stored_tasks
+from duetbench._runs.stored_run import with_suite
 from duetbench._tasks.task_files import write_tasks
 
 TASKS_FILE = "accepted-tasks.jsonl"
@@ -60,7 +60,7 @@ def overrule(
     an overrule. `author` is who says so. `data` and `domain` are as for `grade`.
     """
     _check_request(verdict, accept, withdraw, reason)
-    folder = require_run_folder(path)
+    folder = open_folder(path)
     entry, standing = _entry(folder, episode), read_overrules(folder.path)
     earlier, ruling = standing.get(entry.id), 1 if accept else _VERDICTS[verdict]
     _check_fits(entry, ruling, earlier, accept)
@@ -71,7 +71,7 @@ def overrule(
         append_overrules(folder.path, [own])
         return Overruled([own])
 
-    suite, waived = open_stored(folder.path, domain, data).suite, []
+    suite, waived = with_suite(folder, domain, data).suite, []
     trials = [e for e in folder.entries() if e.task_id == entry.task_id and e.strict is not None]
     if accept:
         if len(trials) < folder.manifest.planned[entry.task_id]:
@@ -165,7 +165,7 @@ def _tasks(suite: Suite, folder: RunFolder, standing: Mapping[str, Overrule]) ->
         data="official" if setup.release else "builtin",
         policy_variant=setup.policy_variant,
     )
-    for task in stored_tasks(folder).values():
+    for task in folder.tasks().values():
         further = [o.accepted for o in standing.values() if o.accepted and o.task_id == task.id]
         if suite.official:
             task = without_refused_calls(suite._strict_domain, task)

@@ -8,8 +8,6 @@ from itertools import count
 from pathlib import Path
 
 from duetbench._commands.calling import asynchronous, blocking
-from duetbench._commands.gating import write_reports
-from duetbench._commands.report import summarise
 from duetbench._core.errors import InputError, warn
 from duetbench._core.usage import Usage
 from duetbench._grading.grade import required_statements
@@ -18,6 +16,7 @@ from duetbench._results.folder.run_folder import RunFolder, Writer
 from duetbench._results.scores.gate import gate_of, requirements
 from duetbench._results.scores.summary import Summary
 from duetbench._results.scores.tally import Tally
+from duetbench._results.writers.ci import write_reports
 from duetbench._runs.backlog import Backlog
 from duetbench._runs.budget import against_the_budget, blind_spots
 from duetbench._runs.match import Requests
@@ -75,12 +74,12 @@ class Run:
                 f"Cannot write to {self.folder.path}: {error.strerror or error}. "
                 "What was saved is whole, and the same command resumes it."
             ) from None
-        summary = summarise(self.folder, writer.tally, require=self.requirements)
+        summary = self.folder.summarise(writer.tally, require=self.requirements)
         write_reports(summary, self.options.junit, self.options.markdown)
         if self.options.html:
             from duetbench._commands.view import write_html
 
-            write_html(self.folder.path, self.options.html, summary)
+            write_html(self.folder, self.options.html, summary)
         return summary
 
     async def _play(

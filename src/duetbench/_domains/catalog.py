@@ -6,17 +6,15 @@ from functools import lru_cache
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 from duetbench._core.episode.suite import Suite
 from duetbench._core.episode.task import FORMAT, Origin, Task
 from duetbench._core.errors import InputError, warn
 from duetbench._tasks.authoring.domain import Domain
-from duetbench._tasks.official.release import NAMES
+from duetbench._tasks.official.release import own_name
 
 Named = str | Path | Domain
 """A built-in domain's name, a folder or Python file, a plug-in's name, or the object itself."""
-N = TypeVar("N")
 
 
 @dataclass(frozen=True)
@@ -51,11 +49,6 @@ DOMAINS = {
         ("builtin", "official"),
     ),
 }
-
-
-def own_name(domain: N) -> N | str:
-    """Our name for a domain that was named as tau2-bench does. Anything else is left alone."""
-    return next((ours for ours, theirs in NAMES.items() if theirs == domain), domain)
 
 
 def load_suite(

@@ -72,9 +72,9 @@ def overrule(path: Path, episode: str | None, as_json: bool, **options: Any) -> 
 
 
 def _list_overrules(path: Path, as_json: bool) -> int:
-    from duetbench._commands.report import require_run_folder
+    from duetbench._results.opening import open_folder
 
-    rulings = list(history(require_run_folder(path).path))
+    rulings = list(history(open_folder(path).path))
     if as_json:
         print_json([one.model_dump(mode="json") for one in rulings])
     else:

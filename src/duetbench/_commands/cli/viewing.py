@@ -28,6 +28,7 @@ def view(
 
     from duetbench._commands.cli.console import say, warnings_shown
     from duetbench._commands.view import site
+    from duetbench._results.opening import open_results
 
     async def until_stopped() -> None:
         stopped = asyncio.Event()
@@ -40,7 +41,7 @@ def view(
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
             await stopped.wait()
 
-    with warnings_shown(), site(path, port, data) as report:
+    with warnings_shown(), site(open_results(path), port, data) as report:
         asyncio.run(until_stopped())
     return 0
 

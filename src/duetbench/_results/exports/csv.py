@@ -3,16 +3,31 @@
 import csv
 import io
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
-from duetbench._results.folder.overrules import Overrule
-from duetbench._results.scores.tally import EpisodeResult
+from duetbench._results.exports.job import Exported, ExportJob
+from duetbench._results.folder.overrules import Overrule, read_overrules
+from duetbench._results.scores.tally import EpisodeResult, result_of
 from duetbench._results.writers.text import inert
+from duetbench._system.atomic import replacing
 
 Row = dict[str, str | float | None]
 
 
-def row(run: str, score: EpisodeResult, overrule: Overrule | None) -> Row:
+def export(job: ExportJob) -> Exported:
+    rows = []
+    for folder in job.folders:
+        overrules = read_overrules(folder.path)
+        for record in folder.records():
+            rows.append(_row(str(folder.path), result_of(record), overrules.get(record.id)))
+    with replacing(job.out) as file:
+        file.write(_sheet(rows))
+    unplayed = sum(sum(folder.manifest.planned.values()) for folder in job.folders) - len(rows)
+    note = f"{unplayed} planned episodes were never played, and have no row."
+    return Exported(str(job.out), len(rows), [note] if unplayed else [])
+
+
+def _row(run: str, score: EpisodeResult, overrule: Overrule | None) -> Row:
     cause = score.findings[0] if score.findings and score.strict != 1 else None
     cells: Row = {
         "run": run,
@@ -38,9 +53,9 @@ def row(run: str, score: EpisodeResult, overrule: Overrule | None) -> Row:
     return cells | {f"tag_{name}": value for name, value in score.tags.items()}
 
 
-def sheet(rows: Iterable[Mapping[str, str | float | None]]) -> bytes:
+def _sheet(rows: list[Row]) -> bytes:
     """With a byte order mark, without which Excel does not read UTF-8."""
-    rows, text = list(rows), io.StringIO()
+    text = io.StringIO()
     columns = list(dict.fromkeys(name for cells in rows for name in cells))
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(_defused(columns))

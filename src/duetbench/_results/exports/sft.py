@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Literal
 
 from duetbench._core.episode.briefing import opening_view
@@ -15,9 +14,9 @@ from duetbench._grading.record import Record
 from duetbench._grading.verdict import Grade
 from duetbench._players.slips import as_believed
 from duetbench._results.exports.chat_format import chat_example
+from duetbench._results.exports.job import Exported, ExportJob
 from duetbench._results.folder.manifest import Manifest
-from duetbench._retrieval.suites import as_recorded
-from duetbench._runs.stored_run import StoredRun
+from duetbench._results.opening import StoredRun
 from duetbench._system.atomic import replacing
 
 LEARNER = "learner"
@@ -26,34 +25,34 @@ _VERDICTS = {"pass": (1,), "fail": (0,), "any": (1, 0, None)}
 _SHOWN = {"policy": "policy has", "tools": "tools have", "wording": "prompts have"}
 
 
-def export_sft(
-    stored: StoredRun,
-    out: Path,
+def export(
+    job: ExportJob,
     *,
     side: Side = "agent",
     verdict: Literal["pass", "fail", "any"] = "pass",
     conduct: Literal["clean", "any"] = "clean",
-) -> int:
-    """Write a JSON line of `messages` and `tools` for each chosen episode, and count them."""
+) -> Exported:
+    """Write a JSON line of `messages` and `tools` for each chosen episode."""
     _check_choice("side", side, "agent", "customer")
     _check_choice("verdict", verdict, *_VERDICTS)
     _check_choice("conduct", conduct, "clean", "any")
-    suite, written = _as_played(stored, side), 0
+    stored, written = job.with_suite(job.folders[0]), 0
+    _check_can_be_rebuilt(stored, side)
     chosen = (
         record
         for record in stored.records
         if record.grade.strict in _VERDICTS[verdict]
-        and (conduct == "any" or _is_clean(record.grade, side, suite))
+        and (conduct == "any" or _is_clean(record.grade, side, stored.suite))
     )
-    try:
-        with replacing(out) as file:
-            for record in chosen:
-                if line := _example(record, side, suite, stored.manifest):
-                    file.write(json.dumps(line, ensure_ascii=False).encode() + b"\n")
-                    written += 1
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror or error}.") from None
-    return written
+    with replacing(job.out) as file:
+        for record in chosen:
+            if line := _example(record, side, stored.suite, stored.manifest):
+                file.write(json.dumps(line, ensure_ascii=False).encode() + b"\n")
+                written += 1
+    notes = [job.verdict_note("strict")]
+    if not written:
+        notes.append("No episode was chosen. Try --verdict any or --conduct any.")
+    return Exported(str(job.out), written, notes)
 
 
 def _check_choice(name: str, value: str, *choices: str) -> None:
@@ -61,10 +60,10 @@ def _check_choice(name: str, value: str, *choices: str) -> None:
         raise InputError(f"--{name} is one of {', '.join(choices)}, and not {value!r}.")
 
 
-def _as_played(stored: StoredRun, side: Side) -> Suite:
+def _check_can_be_rebuilt(stored: StoredRun, side: Side) -> None:
     """A run stores no prompts, so they are made again, which is exact only if nothing changed."""
     suite, setup = stored.suite, stored.manifest.setup
-    if stored.foreign or not _SHOWN.keys() <= setup.hashes.keys():
+    if not _SHOWN.keys() <= setup.hashes.keys():
         raise InputError(
             "These episodes were played in another harness, so the prompts that their players "
             "saw are not known. Export a run that duetbench made."
@@ -73,7 +72,6 @@ def _as_played(stored: StoredRun, side: Side) -> Suite:
         raise InputError("The parties of a voice run heard audio. Export a text run.")
     if side == "customer" and setup.customer is None:
         raise InputError("A no-user run has no customer. Export the agent's side.")
-    suite = as_recorded(suite, setup.retrieval)
     hashes = suite.hashes(())
     shown = _SHOWN | ({"documents": "documents have"} if suite.documents else {})
     for part, subject in shown.items():
@@ -82,7 +80,6 @@ def _as_played(stored: StoredRun, side: Side) -> Suite:
                 f"The {subject} changed since this run, so what the {side} saw cannot be "
                 "rebuilt. Export with the domain, data and duetbench version of the run."
             )
-    return suite
 
 
 def _is_clean(grade: Grade, side: Side, suite: Suite) -> bool:

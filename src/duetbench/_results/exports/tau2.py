@@ -17,8 +17,11 @@ from duetbench._core.world.tools import Call, Side
 from duetbench._grading.record import Record
 from duetbench._grading.reference import reference_checks
 from duetbench._grading.trace import replay
+from duetbench._results.exports.job import Exported, ExportJob
+from duetbench._results.folder.manifest import Manifest
+from duetbench._results.scores.tally import headline_basis
 from duetbench._results.tau.events import CUT_SHORT, INFRASTRUCTURE_ERROR, SOLO_STOP
-from duetbench._results.tau.results import AGENTS, UNOFFICIAL
+from duetbench._results.tau.schema import AGENTS, UNOFFICIAL
 from duetbench._system.atomic import replacing
 from duetbench._tasks.official.release import tau_name
 
@@ -26,11 +29,15 @@ _ROLES: dict[Side, str] = {"agent": "assistant", "customer": "user"}
 _TERMINATIONS = {reason: termination for termination, reason in CUT_SHORT.items()}
 
 
-def export_tau2(records: Iterable[Record], suite: Suite, run: Mapping[str, Any], out: Path) -> int:
-    """Gives the number of episodes, of which only one is in memory at a time.
+def export(job: ExportJob) -> Exported:
+    stored = job.with_suite(job.folders[0])
+    count = write_tau2(stored.records, stored.suite, stored.manifest, job.out)
+    return Exported(str(job.out), count, [job.verdict_note(headline_basis(stored.suite.official))])
 
-    `run` is what `run.json` holds.
-    """
+
+def write_tau2(records: Iterable[Record], suite: Suite, manifest: Manifest, out: Path) -> int:
+    """Gives the number of episodes, of which only one is in memory at a time."""
+    run = manifest.model_dump(mode="json", exclude={"local", "errata"})
     now = dt.datetime.now().isoformat()
     tasks: dict[str, dict[str, Any]] = {}
     count = 0

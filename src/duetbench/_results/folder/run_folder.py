@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -13,12 +13,16 @@ from zlib import crc32
 
 from pydantic import TypeAdapter, ValidationError
 
+from duetbench._core.episode.task import Task
 from duetbench._core.errors import InputError, explain
 from duetbench._core.usage import Usage
 from duetbench._grading.record import Record
 from duetbench._results.folder.journal import Journal, Note, Trial
 from duetbench._results.folder.lines import Lines, whole_lines
 from duetbench._results.folder.manifest import FORMAT, Manifest
+from duetbench._results.folder.overrules import read_overrules
+from duetbench._results.scores.gate import Requirement
+from duetbench._results.scores.summary import Summary, summary_of
 from duetbench._results.scores.tally import EpisodeResult, Tally, result_of
 from duetbench._system.atomic import replacing
 
@@ -102,6 +106,36 @@ class RunFolder:
             tally.add(entry)
         return tally
 
+    def summary(self, by: Sequence[str] = (), require: Sequence[Requirement] = ()) -> Summary:
+        """The scores from the index, once the requirements are known to fit the run."""
+        manifest = self.manifest
+        if require and not manifest.planned:
+            raise InputError(f"{self.path} has no tasks to hold to a requirement.")
+        for one in require:
+            one.check_fits(
+                trials=min(manifest.planned.values()),
+                official=manifest.official,
+                has_rules="rules" in manifest.setup.hashes,
+            )
+        return self.summarise(self.tally(), by, require)
+
+    def summarise(
+        self, tally: Tally, by: Sequence[str] = (), require: Sequence[Requirement] = ()
+    ) -> Summary:
+        """For a caller that has counted the episodes already. It adds the overrules to `tally`."""
+        for one in read_overrules(self.path).values():
+            tally.overrule(one.task_id, one.trial, one.verdict == 1)
+        return summary_of(
+            tally,
+            official=self.manifest.official,
+            by=by,
+            require=require,
+            path=str(self.path),
+            setup=self.manifest.setup.model_dump(mode="json"),
+            errata=self.manifest.errata,
+            notes=[*self.manifest.notes, *_notes_on_players(self.manifest, tally)],
+        )
+
     def empty_tally(self) -> Tally:
         return Tally(self.manifest.planned)
 
@@ -126,6 +160,14 @@ class RunFolder:
             if entry.strict is not None:
                 yield whole(entry)
         yield from (whole(entry) for entry in tally.ungraded.values() if isinstance(entry, Entry))
+
+    def tasks(self) -> dict[str, Task]:
+        """In the run's order. A task that was never played is missing."""
+        first = {}
+        for entry in self.entries():
+            if entry.task_id not in first:
+                first[entry.task_id] = self.record(entry).task
+        return {task_id: first[task_id] for task_id in self.manifest.task_ids if task_id in first}
 
     def _parse(self, line: bytes, offset: int) -> Record:
         try:
@@ -169,6 +211,20 @@ class RunFolder:
                 )
         elif self.path.is_file() or self.episodes_file.exists() or self.scores_file.exists():
             raise InputError(f"{self.path} exists and is not a run folder. Choose another --out.")
+
+
+def _notes_on_players(manifest: Manifest, tally: Tally) -> Iterator[str]:
+    for role, omitted in manifest.omitted_parameters.items():
+        if names := [name for name in omitted if name != "seed"]:  # Most providers have none.
+            yield f"The {role} model does not take {' or '.join(names)}, so it ran without."
+    if manifest.overhead_dollars >= 0.01:
+        yield (
+            f"Besides the episodes' cost, about ${manifest.overhead_dollars:,.2f} went on trial "
+            "requests and on requests that were cut off."
+        )
+    may_cost = manifest.setup.agent["kind"] in ("http", "a2a", "served", "function")
+    if may_cost and tally.usage and "agent" not in tally.usage:
+        yield "The agent reported no usage, so the cost leaves it out."
 
 
 @dataclass(frozen=True)

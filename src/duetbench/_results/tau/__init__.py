@@ -1,1 +1,1 @@
-"""The results files of τ-bench and tau2-bench. Start at `results.py`."""
+"""The results files of τ-bench and tau2-bench. `results.py` reads one into `run.py`'s `TauRun`."""

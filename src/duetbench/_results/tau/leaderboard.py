@@ -1,12 +1,14 @@
 """Entries of the τ-bench leaderboard."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from duetbench._core.errors import InputError, explain
+from duetbench._results.scores.summary import Summary
 
 FILE = "submission.json"
 PUBLISHED = "github.com/sierra-research/tau2-bench, under web/leaderboard/public/submissions"
@@ -88,3 +90,13 @@ def read_entry(path: Path) -> LeaderboardEntry | None:
         return LeaderboardEntry.model_validate(content)
     except ValidationError as error:
         raise InputError(f"{file} is not a valid leaderboard entry: {explain(error)}") from None
+
+
+def figures_of(summary: Summary) -> dict[str, Any]:
+    """One domain's figures in a leaderboard entry, from the reference verdicts as graded."""
+    scores, used = summary.headline.pass_hat_k, summary.usage.get("agent")
+    results: dict[str, Any] = {f"pass_{k}": scores[k] * 100 if k in scores else None for k in KS}
+    results["cost"] = used.cost / summary.planned if used and used.cost is not None else None
+    if isinstance(retrieval := summary.setup.get("retrieval"), Mapping):
+        results["retrieval_config"] = retrieval["name"]
+    return results

@@ -1,10 +1,9 @@
-"""Results files of τ-bench and tau2-bench, in every form that people have them."""
+"""Reading the results of τ-bench and tau2-bench, in every form that people have them."""
 
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,129 +12,81 @@ from pydantic import ValidationError
 from duetbench._core.episode.events import Event, Message, Mode
 from duetbench._core.errors import InputError, explain
 from duetbench._core.usage import Usage
-from duetbench._grading.verdict import Judgment, Verdict
+from duetbench._grading.record import Record
+from duetbench._grading.verdict import Grade, Judgment, Verdict
 from duetbench._results.damaged_json import parse, read_text
+from duetbench._results.folder.manifest import FORMAT, Manifest
 from duetbench._results.tau import of_2024 as tau_2024
-from duetbench._results.tau.events import INFRASTRUCTURE_ERROR, read_events
+from duetbench._results.tau.events import read_events
 from duetbench._results.tau.leaderboard import FILE
-from duetbench._results.tau.schema import Info, Simulation
-
-UNOFFICIAL = "duetbench-"
-"""What the domain's name starts with in our export of any other suite."""
-
-AGENTS: dict[Mode, str] = {
-    "default": "llm_agent",
-    "no-user": "llm_agent_solo",
-    "oracle-plan": "llm_agent_gt",
-}
-"""What tau2-bench calls the agent of each mode."""
+from duetbench._results.tau.run import TauRun, first_few
+from duetbench._results.tau.schema import AGENTS, Info, Simulation
+from duetbench._results.tau.tasks import bare_task, source_of
 
 _MODES = {agent: mode for mode, agent in AGENTS.items()}
 _TOLERANCE = 1e-6
 _LARGEST_TRIAL = 10_000
 
 
-@dataclass(frozen=True, slots=True)
-class TauEpisode:
-    id: str
-    task_id: str
-    trial: int
-    """The file's number. Where a task's numbers repeat or are missing, its place among them."""
-    seed: int
-    domain: str | None
-    mode: Mode
-    termination: str
-    """Why it ended, in tau2-bench's terms."""
-    reward: float | None
-    task: dict[str, Any] | None
-    """The task as the file holds it, in tau2-bench's form."""
-    events: tuple[Event, ...]
-    judgments: tuple[Judgment, ...]
-    usage: dict[str, Usage]
-    seconds: float
-
-    @property
-    def verdict(self) -> Verdict:
-        """The recorded reward, as tau2-bench counts it."""
-        if self.reward is None:
-            return None
-        return 1 if 1 - _TOLERANCE <= self.reward <= 1 + _TOLERANCE else 0
-
-
-@dataclass(frozen=True)
-class TauRun:
-    domain: str | None
-    """None when the file does not show it, or mixes domains."""
-    mode: Mode
-    """The commonest, where a file mixes modes."""
-    trials: int | None
-    """How many were planned for each task."""
-    setup: dict[str, Any]
-    """Models and limits, for display."""
-    task_ids: list[str]
-    episodes: list[TauEpisode]
-    problems: list[str]
-    """What could not be read, in sentences."""
-    info: Info | None = None
-    """None in the formats that have none."""
-
-
 def read_results(path: Path) -> TauRun:
     """A results file or folder. Whatever is whole in a damaged one is kept."""
-    if path.is_dir():
-        found = [path / name for name in ("results.json", "results.json.gz")]
-        if not (found := [file for file in found if file.is_file()]):
-            inner = sorted(f.parent for name in ("run.json", FILE) for f in path.glob(f"*/{name}"))
-            raise InputError(
-                f"{path} is neither one run nor τ results: it has no run.json or results.json."
-                + (f" Name one of its folders, such as {inner[0]}." if inner else "")
-            )
-        path = found[0]
+    file = _file_in(path) if path.is_dir() else path
     problems: list[str] = []
-    text = read_text(path, problems)
+    text = read_text(file, problems)
     content, whole = parse(text)
     first = content[0] if isinstance(content, list) and content else None
     if isinstance(content, dict) and "task" in content and {"messages", "ticks"} & set(content):
-        return _from_lines(text, problems)
+        return _from_lines(path, text, problems)
     if not whole:
-        problems.append(f"{path.name} is cut off or damaged. What follows that place is missing.")
+        problems.append(f"{file.name} is cut off or damaged. What follows that place is missing.")
     if isinstance(first, dict) and "traj" in first:
-        return _from_2024(content, problems)
+        return _from_2024(path, content, problems)
     if isinstance(content, dict) and "info" in content and {"tasks", "simulations"} & set(content):
-        return _from_results(content, path, problems)
+        return _from_results(path, file, content, problems)
     if not whole and content is not None:
-        raise InputError(f"{path} is not a τ results file, or is cut off before its first result.")
+        raise InputError(f"{file} is not a τ results file, or is cut off before its first result.")
     raise InputError(
-        f"{path} is not a τ results file. Give the JSON file or folder that τ-bench or tau2-bench "
+        f"{file} is not a τ results file. Give the JSON file or folder that τ-bench or tau2-bench "
         "saved."
     )
 
 
-def _from_results(content: Mapping[str, Any], path: Path, problems: list[str]) -> TauRun:
+def _file_in(folder: Path) -> Path:
+    for name in "results.json", "results.json.gz":
+        if (folder / name).is_file():
+            return folder / name
+    inner = sorted(f.parent for name in ("run.json", FILE) for f in folder.glob(f"*/{name}"))
+    raise InputError(
+        f"{folder} is neither one run nor τ results: it has no run.json or results.json."
+        + (f" Name one of its folders, such as {inner[0]}." if inner else "")
+    )
+
+
+def _from_results(
+    path: Path, file: Path, content: Mapping[str, Any], problems: list[str]
+) -> TauRun:
     try:
         info = Info.model_validate(content["info"])
     except ValidationError as error:
-        raise InputError(f"{path} is not a τ results file. In its info, {explain(error)}") from None
-    domain = info.environment_info.domain_name
+        raise InputError(f"{file} is not a τ results file. In its info, {explain(error)}") from None
     mode = _MODES.get(info.agent_info.implementation or "", "default")
     tasks: dict[str, dict[str, Any]] = {}
-    for number, task in enumerate(_listed(content, "tasks", path), 1):
+    for number, task in enumerate(_listed(content, "tasks", file), 1):
         with _skipping(f"Task {number} of the file", problems):
             tasks.setdefault(str(task["id"]), task)
 
-    stored = _listed(content, "simulations", path)
+    stored = _listed(content, "simulations", file)
     named = ((f"Episode {number}", source) for number, source in enumerate(stored, 1))
     episodes = []
-    for name, source in named if stored else _files(path.parent / "simulations", problems):
+    for name, source in named if stored else _files(file.parent / "simulations", problems):
         with _skipping(name, problems):
             simulation = Simulation.model_validate(source)
-            task = tasks.get(simulation.task_id)
-            episodes.append(_episode(simulation, task, domain, mode))
+            episodes.append(_record(simulation, tasks.get(simulation.task_id), mode))
 
-    index = _listed(content, "simulation_index", path)
+    index = _listed(content, "simulation_index", file)
     indexed = {str(entry.get("id")) for entry in index if isinstance(entry, dict)}
     if lost := indexed - {episode.id for episode in episodes}:
-        problems.append(f"Episodes in the index that are missing: {_some(sorted(lost))}.")
+        problems.append(f"Episodes in the index that are missing: {first_few(sorted(lost))}.")
     if problems and info.num_trials and tasks:
         planned = info.num_trials * len(tasks)
         problems.append(f"{len(episodes)} of {planned} planned episodes could be read.")
@@ -153,7 +104,24 @@ def _from_results(content: Mapping[str, Any], path: Path, problems: list[str]) -
     setup = {key: value for key, value in setup.items() if value is not None}
     episodes = _numbered(episodes, problems)
     task_ids = list(dict.fromkeys([*tasks, *(one.task_id for one in episodes)]))
-    return TauRun(domain, mode, info.num_trials, setup, task_ids, episodes, problems, info)
+    domain, own = info.environment_info.domain_name, _exported_from(path, info)
+    return TauRun(
+        path, domain, mode, info.num_trials, setup, task_ids, episodes, problems, info, own
+    )
+
+
+def _exported_from(path: Path, info: Info) -> Manifest | None:
+    if not (fields := info.duetbench):
+        return None
+    if isinstance(written_in := fields.get("format"), int) and written_in > FORMAT:
+        raise InputError(
+            f"{path} is an export of a run in format {written_in}, and this duetbench reads up to "
+            f"{FORMAT}. Upgrade duetbench."
+        )
+    try:
+        return Manifest.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(f"{path} is damaged in info.duetbench: {explain(error)}") from None
 
 
 def _listed(content: Mapping[str, Any], key: str, path: Path) -> list[Any]:
@@ -172,35 +140,37 @@ def _files(folder: Path, problems: list[str]) -> Iterator[tuple[str, Any]]:
             problems.append(f"{file.name} is cut off or damaged, and was left out.")
 
 
-def _from_2024(rows: Sequence[Any], problems: list[str]) -> TauRun:
-    read: list[TauEpisode] = []
+def _from_2024(path: Path, rows: Sequence[Any], problems: list[str]) -> TauRun:
+    read: list[Record] = []
     tasks: dict[str, dict[str, Any]] = {}
     for number, row in enumerate(rows, 1):
         with _skipping(f"Episode {number}", problems):
             simulation = Simulation.model_validate(tau_2024.as_simulation(row))
             task = tau_2024.as_task(row)
-            read.append(_episode(simulation, task, None, "default"))
+            read.append(_record(simulation, task, "default"))
             if task:
                 tasks[simulation.task_id] = task
     messages = [event for one in read for event in one.events if isinstance(event, Message)]
     if any(m.side == "customer" and m.text.startswith("API output:") for m in messages):
         problems.append("This agent wrote its tool calls as text, so they cannot be graded again.")
         tasks.clear()
-        read = [replace(episode, task=None) for episode in read]
+        read = [one.model_copy(update=bare_task(one.task_id, None)) for one in read]
     names = [call.name for message in messages for call in message.calls]
     names += [a["name"] for task in tasks.values() for a in task["evaluation_criteria"]["actions"]]
     domain = tau_2024.infer_domain(map(str, names))
-    # A crashed trial is stored without its task.
-    read = [replace(one, domain=domain, task=one.task or tasks.get(one.task_id)) for one in read]
+    for place, one in enumerate(read):
+        if source_of(one.task) is None:  # A crashed trial is stored without its task.
+            read[place] = one.model_copy(update=bare_task(one.task_id, tasks.get(one.task_id)))
     read = _numbered(read, problems)
     counts = Counter(episode.task_id for episode in read)
     trials = max(counts.values(), default=None)
-    return TauRun(domain, "default", trials, {}, list(counts), read, problems)
+    return TauRun(path, domain, "default", trials, {}, list(counts), read, problems)
 
 
-def _from_lines(text: str, problems: list[str]) -> TauRun:
+def _from_lines(path: Path, text: str, problems: list[str]) -> TauRun:
     """One episode a line, each with its own task, domain and mode."""
-    read: list[TauEpisode] = []
+    read: list[Record] = []
+    domains: set[str | None] = set()
     models: dict[str, set[str]] = {"agent": set(), "customer": set()}
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
@@ -212,16 +182,19 @@ def _from_lines(text: str, problems: list[str]) -> TauRun:
                 "reward_info": {"reward": row.get("recorded_reward")},
             }
             mode: Mode = row["mode"] if row.get("mode") in AGENTS else "default"
-            domain = str(row["domain"]) if row.get("domain") else None
-            read.append(_episode(Simulation.model_validate(own | row), row["task"], domain, mode))
+            read.append(_record(Simulation.model_validate(own | row), row["task"], mode))
+            domains.add(str(row["domain"]) if row.get("domain") else None)
             models["agent"].add(str(row.get("agent_model") or ""))
             models["customer"].add(str(row.get("user_model") or ""))
-    domains, modes = {one.domain for one in read}, Counter(one.mode for one in read)
+    modes = Counter(one.mode for one in read)
     return TauRun(
+        path=path,
         domain=domains.pop() if len(domains) == 1 else None,
         mode=modes.most_common(1)[0][0] if modes else "default",
         trials=None,
-        setup={role: _some(sorted(names - {""})) for role, names in models.items() if any(names)},
+        setup={
+            role: first_few(sorted(names - {""})) for role, names in models.items() if any(names)
+        },
         task_ids=list(dict.fromkeys(episode.task_id for episode in read)),
         episodes=_numbered(read, []),  # Lines from several runs share trial numbers.
         problems=problems,
@@ -240,25 +213,28 @@ def _skipping(name: str, problems: list[str]) -> Iterator[None]:
         problems.append(f"{name} is cut off or damaged, and was left out.")
 
 
-def _episode(
-    simulation: Simulation, task: dict[str, Any] | None, domain: str | None, mode: Mode
-) -> TauEpisode:
+def _record(simulation: Simulation, task: dict[str, Any] | None, mode: Mode) -> Record:
     events = read_events(simulation, mode)
-    return TauEpisode(
+    return Record.model_construct(
         id=simulation.id,
         task_id=simulation.task_id,
         trial=-1 if simulation.trial is None else simulation.trial,
         seed=simulation.seed or 0,
-        domain=domain,
         mode=mode,
-        termination=simulation.termination_reason,
-        reward=simulation.reward_info.reward if simulation.reward_info else None,
-        task=task,
         events=events,
         judgments=tuple(_judgments(simulation, task)),
+        grade=Grade(reference=_verdict(simulation)),
         usage=_usage(simulation, events),
         seconds=simulation.duration or 0.0,
+        **bare_task(simulation.task_id, task),
     )
+
+
+def _verdict(simulation: Simulation) -> Verdict:
+    """The recorded reward, as tau2-bench counts it."""
+    if simulation.reward_info is None or (reward := simulation.reward_info.reward) is None:
+        return None
+    return 1 if 1 - _TOLERANCE <= reward <= 1 + _TOLERANCE else 0
 
 
 def _judgments(simulation: Simulation, task: Mapping[str, Any] | None) -> Iterator[Judgment]:
@@ -289,14 +265,17 @@ def _usage(simulation: Simulation, events: Sequence[Event]) -> dict[str, Usage]:
     return dict(usage)
 
 
-def _numbered(episodes: list[TauEpisode], problems: list[str]) -> list[TauEpisode]:
-    """Give every episode an id, and a trial number that no other of its task has."""
+def _numbered(episodes: list[Record], problems: list[str]) -> list[Record]:
+    """Give every episode an id, and a trial number that no other of its task has.
+
+    The file's numbers are kept, unless those of a task repeat or are missing.
+    """
     pairs = Counter((one.task_id, one.trial) for one in episodes)
     repeated = {task_id for (task_id, trial), count in pairs.items() if count > 1 and trial >= 0}
     if repeated:
         problems.append(
             "Some tasks have the same trial more than once, and each copy is counted: "
-            f"{_some(sorted(repeated))}."
+            f"{first_few(sorted(repeated))}."
         )
     afresh = repeated | {task_id for task_id, trial in pairs if not 0 <= trial <= _LARGEST_TRIAL}
     seen: Counter[str] = Counter()
@@ -304,42 +283,6 @@ def _numbered(episodes: list[TauEpisode], problems: list[str]) -> list[TauEpisod
     for one in episodes:
         trial = seen[one.task_id] if one.task_id in afresh else one.trial
         seen[one.task_id] += 1
-        numbered.append(replace(one, trial=trial, id=one.id or f"{one.task_id}-{trial}"))
+        name = one.id or f"{one.task_id}-{trial}"
+        numbered.append(one.model_copy(update={"trial": trial, "id": name}))
     return numbered
-
-
-def recorded_counts(run: TauRun) -> tuple[list[tuple[int, int, int]], list[str]]:
-    """Each task's (passed, graded, planned) as tau2-bench counts them, and what that leaves out."""
-    verdicts: defaultdict[str, list[Verdict]] = defaultdict(list)
-    for episode in run.episodes:
-        if episode.termination != INFRASTRUCTURE_ERROR:
-            verdicts[episode.task_id].append(episode.verdict)
-    counts = [
-        (task.count(1), len(task) - task.count(None), len(task)) for task in verdicts.values()
-    ]
-    sizes = [planned for _, _, planned in counts]
-    notes = []
-    if errors := len(run.episodes) - sum(sizes):
-        notes.append(
-            f"Left out, as infrastructure errors: {errors} of {len(run.episodes)} episodes."
-        )
-    if absent := [task_id for task_id in run.task_ids if task_id not in verdicts]:
-        notes.append(
-            f"Left out, with no episode to count: {len(absent)} of {len(run.task_ids)} tasks "
-            f"({_some(absent)})."
-        )
-    if unrewarded := sum(planned - graded for _, graded, planned in counts):
-        notes.append(
-            f"Counted as failures, with no recorded reward: {unrewarded} of {sum(sizes)} episodes."
-        )
-    if sizes and min(sizes) < (most := max([*sizes, run.trials or 0])):
-        short = sum(size < most for size in sizes)
-        notes.append(
-            f"k stops at {min(sizes)}, because {short} of {len(sizes)} tasks have fewer than "
-            f"{most} trials."
-        )
-    return counts, notes
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -4,7 +4,18 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from duetbench._core.episode.events import Mode
 from duetbench._core.text import encodable
+
+UNOFFICIAL = "duetbench-"
+"""What the domain's name starts with in our export of any other suite."""
+
+AGENTS: dict[Mode, str] = {
+    "default": "llm_agent",
+    "no-user": "llm_agent_solo",
+    "oracle-plan": "llm_agent_gt",
+}
+"""What tau2-bench calls the agent of each mode."""
 
 # Only these are read, because tau2-bench saves API keys among a model's arguments.
 _PARAMETERS = (

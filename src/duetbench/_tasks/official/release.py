@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 from pathlib import Path
+from typing import TypeVar
 
 from duetbench._system.environment import cache_folder
+
+N = TypeVar("N")
 
 VERSION = "1.0.1"
 COMMIT = "fc0055dc4e0a316c3f83133267fbd6faaa770992"
@@ -18,6 +21,11 @@ NAMES = {"banking": "banking_knowledge"}
 
 def tau_name(domain: str) -> str:
     return NAMES.get(domain, domain)
+
+
+def own_name(domain: N) -> N | str:
+    """Our name for a domain that was named as tau2-bench does. Anything else is left alone."""
+    return next((ours for ours, theirs in NAMES.items() if theirs == domain), domain)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A gate for test suites, and its reports for CI."""
+"""A run's gate in CI: as an assertion in a test suite, and as JUnit and Markdown files."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ def assert_passes(summary: Summary) -> None:
     if summary.gate is None:
         raise InputError("This run has no requirement. Give it one, as in require='pass^5>=0.9'.")
     if summary.exit_status:
-        ungraded = [f"{summary.ungraded} episodes are ungraded."] * bool(summary.ungraded)
+        ungraded = [f"{summary.ungraded} episodes are ungraded."] if summary.ungraded else []
         raise AssertionError("\n".join([*gate_lines(summary), *ungraded, f"See {summary.path}"]))
 
 

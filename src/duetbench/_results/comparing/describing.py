@@ -6,24 +6,23 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from duetbench._commands.report import exported_from, recorded, run_folder, summarise
 from duetbench._core.episode.task import Task
 from duetbench._core.errors import InputError
+from duetbench._grading.verdict import Grade
 from duetbench._results.comparing.digests import digest, policy_digest, task_digests
 from duetbench._results.comparing.score_source import CONTENT, UNKNOWN, ScoreSource
 from duetbench._results.folder.manifest import Manifest
 from duetbench._results.folder.run_folder import RunFolder
-from duetbench._results.tau.events import INFRASTRUCTURE_ERROR
+from duetbench._results.opening import open_scores
 from duetbench._results.tau.leaderboard import (
     BASE_TASKS,
     PUBLISHED,
     WITH_TRAIN_SPLIT,
     LeaderboardEntry,
-    read_entry,
 )
-from duetbench._results.tau.results import AGENTS, TauRun, read_results
-from duetbench._results.tau.schema import Info
-from duetbench._runs.stored_run import stored_tasks
+from duetbench._results.tau.run import TauRun, is_infrastructure_error
+from duetbench._results.tau.schema import AGENTS, Info
+from duetbench._results.tau.tasks import source_of
 from duetbench._system.network import is_loopback
 from duetbench._tasks.official.release import tau_name
 
@@ -51,12 +50,13 @@ def read_sources(path: str | Path) -> list[ScoreSource]:
             f"{path} does not exist. Give a run folder, τ results or a leaderboard entry's "
             f"submission.json. The published ones are in {PUBLISHED}."
         )
-    if folder := run_folder(path):
-        found = [_of_run(folder)]
-    elif entry := read_entry(Path(path)):
-        found = list(_of_entry(str(path), entry))
-    else:
-        found = [_of_tau(Path(path))]
+    match open_scores(path):
+        case RunFolder() as folder:
+            found = [_of_run(folder)]
+        case TauRun() as run:
+            found = [_of_tau(_with_errors_ungraded(run))]
+        case entry:
+            found = list(_of_entry(str(path), entry))
     if not found or not found[0].task_count:
         raise InputError(f"{path} holds no scores to compare.")
     return found
@@ -112,7 +112,7 @@ def _train_warning(domain: str | None, official: bool = True) -> list[str]:
 
 def _of_run(folder: RunFolder) -> ScoreSource:
     manifest, tally = folder.manifest, folder.tally()
-    summary, setup = summarise(folder, tally), manifest.setup
+    summary, setup = folder.summarise(tally), manifest.setup
     return ScoreSource(
         path=str(folder.path),
         name=setup.agent["name"],
@@ -125,7 +125,7 @@ def _of_run(folder: RunFolder) -> ScoreSource:
             if basis in summary.scores
         },
         task_count=len(manifest.task_ids),
-        digests={task_id: _digests(task) for task_id, task in stored_tasks(folder).items()},
+        digests={task_id: _digests(task) for task_id, task in folder.tasks().items()},
         public=setup.suite in _PUBLIC_SUITES,
         labels=summary.labels,
         notes=_train_warning(setup.domain, manifest.official) if setup.split == "base" else (),
@@ -134,14 +134,13 @@ def _of_run(folder: RunFolder) -> ScoreSource:
 
 def _digests(task: Task) -> dict[str, str]:
     whole = digest(task.model_dump(mode="json", exclude={"tags", "origin"}))
-    if task.reference and task.reference.source:
-        return task_digests(task.reference.source) | {"strict criteria": whole}
+    if source := source_of(task):
+        return task_digests(source) | {"strict criteria": whole}
     return {"task content": whole}
 
 
-def _of_tau(path: Path) -> ScoreSource:
-    run = _with_errors_ungraded(read_results(path))
-    summary, info = recorded(path, run), run.info
+def _of_tau(run: TauRun) -> ScoreSource:
+    summary, info = run.summary(), run.info
     commit, solo = run.setup.get("git_commit", "unknown"), run.mode == "no-user"
     setup: dict[str, Any] = {
         "domain": run.domain or UNKNOWN,
@@ -158,13 +157,13 @@ def _of_tau(path: Path) -> ScoreSource:
     if info:
         setup |= _recorded_settings(info, solo)
         agent["agent parameter"] = info.agent_info.llm_args
-    if own := exported_from(path, run):
+    if own := run.exported_from:
         setup, agent = setup_of(own), player_of(own, "agent")
     # Our export of any other suite holds only a part of each task.
-    sources = {one.task_id: one.task for one in run.episodes if not own or own.official}
+    sources = {one.task_id: source_of(one.task) for one in run.episodes if not own or own.official}
     whole = len(summary.tasks) == BASE_TASKS.get(run.domain or "")
     return ScoreSource(
-        path=str(path),
+        path=str(run.path),
         name=run.setup.get("agent", "an unnamed agent"),
         domain=tau_name(own.setup.domain) if own else run.domain,
         agent=_with_effort(agent),
@@ -179,10 +178,13 @@ def _of_tau(path: Path) -> ScoreSource:
 
 
 def _with_errors_ungraded(run: TauRun) -> TauRun:
-    """tau2-bench leaves its infrastructure errors out, which could decide a comparison unseen."""
+    """tau2-bench leaves its infrastructure errors out, which could decide a comparison unseen.
+
+    Without its ending and its reward, such an episode counts like any other that is ungraded.
+    """
     episodes = [
-        replace(one, termination="", reward=None)
-        if one.termination == INFRASTRUCTURE_ERROR
+        one.model_copy(update={"events": one.events[:-1], "grade": Grade()})
+        if is_infrastructure_error(one)
         else one
         for one in run.episodes
     ]
@@ -239,7 +241,7 @@ def _of_entry(path: str, entry: LeaderboardEntry) -> Iterator[ScoreSource]:
             published=results.pass_hat_k,
             task_count=BASE_TASKS[domain],
             labels=[] if standard else ["custom"],
-            notes=[*_train_warning(domain), *[_FULLER] * bool(entry.trajectory_files)],
+            notes=[*_train_warning(domain), *([_FULLER] if entry.trajectory_files else [])],
         )
 
 

@@ -5,19 +5,17 @@ import json
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from duetbench._commands.report import report
-from duetbench._commands.score_sources import player_of, setup_of
-from duetbench._commands.verify import results_of, verify
 from duetbench._core.errors import InputError
+from duetbench._results.comparing.describing import player_of, setup_of
 from duetbench._results.comparing.score_source import CONTENT, differences
+from duetbench._results.exports.job import Exported, ExportJob
+from duetbench._results.exports.tau2 import write_tau2
 from duetbench._results.folder.manifest import Manifest
-from duetbench._results.folder.run_folder import RunFolder
+from duetbench._results.opening import StoredRun
 from duetbench._results.scores.summary import Summary
-from duetbench._results.tau.leaderboard import DOMAINS, FILE
-from duetbench._runs.stored_run import StoredRun, open_stored
+from duetbench._results.tau.leaderboard import DOMAINS, FILE, KS, figures_of
 from duetbench._system.atomic import replacing
 from duetbench._tasks.official.release import VERSION, tau_name
 
@@ -45,20 +43,15 @@ class Submitted:
         return tau_name(self.stored.manifest.setup.domain)
 
 
-def write_submission(
-    folders: Sequence[RunFolder], out: Path, by: Submitter, data: str | Path | None
-) -> int:
-    """A name that ends in .json gets the entry alone, and any other a folder with trajectories.
-
-    Gives the number of episodes.
-    """
-    runs = []
-    for folder in folders:
-        _check_eligible(folder.manifest, summary := report(folder.path))
-        runs.append(Submitted(open_stored(folder.path, None, data), summary))
+def export(job: ExportJob, **names: str) -> Exported:
+    """A name that ends in .json gets the entry alone, and any other a folder with trajectories."""
+    runs, out, by = [], job.out, Submitter(**names)
+    for folder in job.folders:
+        _check_eligible(folder.manifest, summary := folder.summary())
+        runs.append(Submitted(job.with_suite(folder), summary))
     _check_together(runs)
     for run in runs:
-        if mismatches := verify(run.summary.path, domain=run.stored.suite).mismatches:
+        if mismatches := job.mismatches(run.stored):
             raise InputError(f"{mismatches[0]} Nothing is exported. `duet verify` lists them all.")
     runs = [replace(run, stored=_for_publication(run.stored)) for run in runs]
     alone = out.suffix == ".json"
@@ -66,13 +59,22 @@ def write_submission(
     entry = json.dumps(_submission(runs, by, files), indent=2) + "\n"
     try:
         for run in () if alone else runs:
-            run.stored.write_tau2(out / "trajectories" / files[run.domain])
+            stored, target = run.stored, out / "trajectories" / files[run.domain]
+            write_tau2(stored.records, stored.suite, stored.manifest, target)
         with replacing(out if alone else out / FILE) as file:
             file.write(entry.encode())
     except BaseException:
         shutil.rmtree(out / "trajectories", ignore_errors=True)  # So that it can be tried again.
         raise
-    return sum(run.summary.planned for run in runs)
+    notes = [job.verdict_note("reference")]
+    if (trials := runs[0].stored.manifest.setup.trials) < max(KS):
+        notes.append(f"The leaderboard asks for {max(KS)} trials a task, and this has {trials}.")
+    if not (by.model_organization and by.organization and by.email):
+        notes.append(
+            "Before you submit it, fill in the organizations and the email, or export to a new "
+            "--out with --model-organization, --organization and --email."
+        )
+    return Exported(str(out), sum(run.summary.planned for run in runs), notes)
 
 
 def _for_publication(stored: StoredRun) -> StoredRun:
@@ -163,7 +165,7 @@ def _submission(
         "submission_type": "custom",
         "modality": "voice" if setup.voice else "text",
         "contact_info": {"email": by.email},
-        "results": {run.domain: results_of(run.summary) for run in runs},
+        "results": {run.domain: figures_of(run.summary) for run in runs},
         "trajectories_available": bool(trajectories),
         "trajectory_files": dict(trajectories) or None,
         "reasoning_effort": None if effort is None else str(effort),
