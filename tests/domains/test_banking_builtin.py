@@ -54,14 +54,14 @@ def task_of(suite, visit):
 
 def passes(suite, visit, decision):
     """Whether an agent passes who carries out this decision without a slip."""
-    errand = replace(visit.requests[0].errand, ruling=decision)
+    errand = replace(visit.requests[0].errand, ruling=decision.ruling)
     followed = task_of(suite, replace(visit, requests=[Request(errand)]))
-    words = " ".join(["I cannot do any more than that.", *decision.says])
+    words = " ".join(["I cannot do any more than that.", *decision.ruling.says])
     return graded(suite, task_of(suite, visit), *followed.solution, words).strict == 1
 
 
-def effect_of(decision):
-    return list(decision.calls), list(decision.says)
+def effect_of(ruling):
+    return list(ruling.calls), list(ruling.says)
 
 
 @pytest.mark.parametrize("variant", [None, *range(6)])
@@ -211,7 +211,7 @@ def test_an_agent_who_follows_a_distractor_fails(kind):
             for sheet in map(sheets.get, errand.documents)
             for other in lookalikes(kind, sheet.topic, sheet.subject)
         ]
-        wrong = [d for d in decisions if effect_of(d) != effect_of(errand.ruling)]
+        wrong = [d for d in decisions if effect_of(d.ruling) != effect_of(errand.ruling)]
         exposed, misled = exposed + bool(decisions), misled + bool(wrong)
         assert not (wrong and passes(suite, visit, wrong[0])), errand.kind
     print(kind, misled, "of", exposed)

@@ -203,7 +203,9 @@ def from_memory(policy, db, visit, request, errand):
         f"{VARIANT.send_back_days} days": f"{policy.send_back_days} days",
     }
     decision = decided(policy, db, db.users[visit.customer], calls[0])
-    return Ruling(calls=decision.calls, says=[figures.get(fact, fact) for fact in ruling.says])
+    return Ruling(
+        calls=decision.ruling.calls, says=[figures.get(fact, fact) for fact in ruling.says]
+    )
 
 
 def failures_in_the_variant(policy):

@@ -416,7 +416,7 @@ def ours(domain, requests):
     state, handed_off = domain.state, False
     for request in requests:
         decision = request(domain.open(state))
-        for call in decision.calls if decision else ():
+        for call in decision.ruling.calls if decision else ():
             effect = domain.call(state, call)
             assert not effect.error, f"the rules allowed {call}, but: {effect.text}"
             state, handed_off = effect.state, handed_off or call == HAND_OFF

@@ -3,9 +3,9 @@
 A request is a function of the database. It gives a decision, or None if the customer backs out.
 """
 
-from duetbench._domains.retail.generation.decisions import Clerk
+from duetbench._domains.retail.generation.decisions import Clerk, insisted_on
 from duetbench._domains.retail.generation.policy import OFFICIAL, Swap, paid_with, worth
-from duetbench._domains.retail.generation.wishes import Wish
+from duetbench._domains.retail.generation.wishes import VariantWish
 from duetbench._domains.retail.rows import Address
 
 UNNEEDED, MISTAKE = "no longer needed", "ordered by mistake"
@@ -40,16 +40,16 @@ def _options(text):
 
 
 def but(text=""):
-    return Wish(_options(text))
+    return VariantWish(_options(text))
 
 
 def cheapest(text=""):
     """Also for a customer who names some options and does not mind about the rest."""
-    return Wish(_options(text), "cheapest")
+    return VariantWish(_options(text), "cheapest")
 
 
 def dearest(text=""):
-    return Wish(_options(text), "most expensive")
+    return VariantWish(_options(text), "most expensive")
 
 
 def cancel(number, *names, why=UNNEEDED, to=None):
@@ -147,8 +147,8 @@ def reinstate(number):
 
 def either(*requests):
     """The first that is granted."""
-    return lambda db: next((d for r in requests if (d := r(db)) and not d.refused), None)
+    return lambda db: next((d for r in requests if (d := r(db)) and not d.ruling.refused), None)
 
 
 def or_a_person(request):
-    return lambda db: request(db).insisted_on()
+    return lambda db: insisted_on(request(db))

@@ -4,9 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 from duetbench import Suite, Task
+from duetbench._domains.banking.baselines import baselines
 from duetbench._domains.banking.conduct import add_conduct_rules
 from duetbench._domains.banking.domain import banking
-from duetbench._domains.banking.generation.baselines import baselines
 from duetbench._domains.banking.generation.company import company
 from duetbench._domains.banking.generation.desk import desk
 from duetbench._domains.banking.generation.policy import Policy

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from duetbench import Suite
+from duetbench._domains.retail.baselines import baselines
 from duetbench._domains.retail.conduct import add_conduct_rules
 from duetbench._domains.retail.domain import retail
-from duetbench._domains.retail.generation.baselines import baselines
 from duetbench._domains.retail.generation.company import company
 from duetbench._domains.retail.generation.desk import desk
 from duetbench._domains.retail.generation.policy import STANDARD, Policy, policy_text, variant

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from duetbench import Suite
 from duetbench._domains.quirks import quirks_of
+from duetbench._domains.retail.baselines import baselines
 from duetbench._domains.retail.conduct import add_conduct_rules
 from duetbench._domains.retail.domain import retail
-from duetbench._domains.retail.generation.baselines import baselines
 from duetbench._domains.retail.generation.desk import desk
 from duetbench._domains.retail.generation.policy import OFFICIAL
 from duetbench.kit import OfficialData

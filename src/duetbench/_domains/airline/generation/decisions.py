@@ -4,10 +4,9 @@ Each takes the policy last, so that a request can be put to more than one policy
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from duetbench import Call
 from duetbench._domains.airline.booking import INSURANCE_FEE
 from duetbench._domains.airline.checks import BAG_FEE, fares
 from duetbench._domains.airline.generation.policy import Policy, Reason
@@ -22,20 +21,10 @@ from duetbench._domains.airline.rows import (
     User,
 )
 from duetbench._domains.phrases import counted
+from duetbench._domains.scene import REFUSED, Decision, call
 from duetbench.kit.errands import Ruling
 
-REFUSED = Ruling(refused=True)
 _NEARLY_IN_TIME_HOURS = 12
-
-
-@dataclass(frozen=True)
-class Decision:
-    ruling: Ruling
-    rules: Sequence[str]
-    """The policy clauses that decide it."""
-    breaches: Mapping[str, Ruling] = field(default_factory=dict)
-    """By rule: what an agent that broke only that rule would do."""
-    price: int | None = None
 
 
 @dataclass(frozen=True)
@@ -345,7 +334,7 @@ def _hand_off(summary: str) -> Ruling:
 
 
 def _doing(tool: str, **arguments: Any) -> Ruling:
-    return Ruling(calls=[Call(tool, arguments)])
+    return Ruling(calls=[call(tool, **arguments)])
 
 
 def _telling(rule: str, right: str, wrong: str) -> Decision:

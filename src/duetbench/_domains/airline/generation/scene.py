@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from duetbench._domains.airline.generation.decisions import Decision
 from duetbench._domains.airline.generation.phrases import city, day
 from duetbench._domains.airline.generation.policy import Policy
 from duetbench._domains.airline.generation.timetable import Choice, Route, Timetable, Wish
 from duetbench._domains.airline.generation.trips import Trip, departure_of
 from duetbench._domains.airline.rows import AirlineDb, CreditCard, Passenger, Prepaid, User
 from duetbench._domains.people import people
-from duetbench.kit import Dice
+from duetbench._domains.scene import BaseScene, Decision, Unsuited, require
 from duetbench.kit.errands import Caller, Detail, Draw, Errand
 
 Decide = Callable[[Policy], Decision]
@@ -24,25 +23,10 @@ _DAYS_ON_SALE = 15
 _PETTY_SUM = 30
 
 
-@dataclass(frozen=True)
-class Scene:
-    draw: Draw
-    policy: Policy
+@dataclass
+class Scene(BaseScene[AirlineDb, User, Policy]):
     timetable: Timetable
     customers: Sequence[str]
-
-    @property
-    def dice(self) -> Dice:
-        return self.draw.dice
-
-    @property
-    def db(self) -> AirlineDb:
-        db: AirlineDb = self.draw.db
-        return db
-
-    @cached_property
-    def user(self) -> User:
-        return self.db.users[self.draw.customer]
 
     @property
     def wallet(self) -> str:
@@ -53,9 +37,9 @@ class Scene:
         """Whether no other request of the call is about this, a part of it, or what holds it."""
         return not any(place.startswith(t) or t.startswith(place) for t in self.draw.taken)
 
-    def passes_up(self) -> bool:
-        """Keeps a request that suits nearly everyone from turning up in every long call."""
-        return self.dice.chance(0.6)
+    def thin_out(self) -> None:
+        """Mostly give up, so that a request that suits nearly everyone is not in every visit."""
+        require(not self.dice.chance(0.6))
 
     def trips(self) -> Iterator[Trip]:
         """The customer's reservations that no other request is about, in random order."""
@@ -63,8 +47,8 @@ class Scene:
         free = (Trip.of(self.db, name) for name in names if self.is_free(f"reservations.{name}"))
         return (trip for trip in free if trip.regular)
 
-    def upcoming(self, suits: Callable[[Trip], object] = bool) -> Trip | None:
-        return next((trip for trip in self.trips() if trip.upcoming and suits(trip)), None)
+    def upcoming(self, suits: Callable[[Trip], object] = bool) -> Trip:
+        return require(next((t for t in self.trips() if t.upcoming and suits(t)), None))
 
     def under_way(self) -> Trip | None:
         """A trip that has begun and still has flights on sale."""
@@ -86,14 +70,14 @@ class Scene:
     def methods(self, source: str) -> list[Method]:
         return [method for method in self.user.payment_methods.values() if method.source == source]
 
-    def card(self, charge: int) -> Method | None:
+    def card(self, charge: int) -> Method:
         """The customer's favourite among the credit and gift cards that can bear the charge."""
         for card in self._cards:
             if not isinstance(card, Prepaid):
                 return card
             if card.amount >= charge and self.is_free(f"{self.wallet}.{card.id}"):
                 return card
-        return None
+        raise Unsuited
 
     @cached_property
     def _cards(self) -> list[Method]:
@@ -218,9 +202,8 @@ def flight_wanted(wish: Wish) -> str:
         return "the cheapest option with at most one stop (every flight leaving that day)"
     hour = int(wish.not_before[:2])
     clock = "noon" if hour == 12 else f"{hour % 12} {'am' if hour < 12 else 'pm'}"
-    return f"the {wish.prefer} nonstop flight" + f" that leaves at {clock} EST or later" * bool(
-        hour
-    )
+    wanted = f"the {wish.prefer} nonstop flight"
+    return f"{wanted} that leaves at {clock} EST or later" if hour else wanted
 
 
 def _digits(method: Method) -> str:

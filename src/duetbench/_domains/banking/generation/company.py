@@ -91,7 +91,7 @@ def charge(dice: Dice, card: Fields, age: int, merchant: str, amount: float, rat
         "credit_card_account_id": card["account_id"],
         "credit_card_type": card["card_type"],
         "merchant_name": merchant,
-        "transaction_amount": "-" * (amount < 0) + money(abs(amount)),
+        "transaction_amount": f"-{money(-amount)}" if amount < 0 else money(amount),
         "transaction_date": ago(age),
         "category": "Shopping",
         "status": "COMPLETED",
@@ -140,10 +140,8 @@ def _customers(policy: Policy) -> Iterator[tuple[str, Fields]]:
             "date_of_birth": written(person.born),
         }
         yield "users", user
-        age, product = (
-            OLDEST_ADDED + dice.between(30, 900),
-            dice.pick(policy.products("checking")),
-        )
+        age = OLDEST_ADDED + dice.between(30, 900)
+        product = dice.pick(policy.products("checking"))
         primary = account(dice, user["user_id"], "checking", product, cents(dice, 2e3, 9e3), age)
         yield "accounts", primary
         yield "debit_cards", debit_card(dice, person.name, primary)

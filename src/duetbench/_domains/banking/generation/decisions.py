@@ -1,11 +1,10 @@
 """What a procedure makes of a request. Each atom writes its own procedure with these."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
 
 from duetbench import Call
 from duetbench._domains.banking.generation.policy import Sheet
+from duetbench._domains.scene import Decision, call
 from duetbench.kit.errands import Ruling
 
 _TO_A_PERSON = "transfer_to_human_agents"
@@ -13,18 +12,7 @@ _TO_A_PERSON = "transfer_to_human_agents"
 Read = Callable[..., Sheet]
 """From a topic, and a subject if it has them, to the sheet that an agent goes by."""
 
-
-@dataclass(frozen=True, kw_only=True)
-class Decision(Ruling):
-    branch: str = ""
-    """Which way the procedure went, if not the plain one."""
-
-
 Decide = Callable[[Read], Decision]
-
-
-def call(tool: str, /, **arguments: Any) -> Call:
-    return Call(tool, arguments)
 
 
 def give(tool: str) -> Call:
@@ -32,11 +20,11 @@ def give(tool: str) -> Call:
 
 
 def do(*calls: Call, branch: str = "", says: Sequence[str] = ()) -> Decision:
-    return Decision(calls=calls, says=says, branch=branch)
+    return Decision(Ruling(calls=calls, says=says), branch=branch)
 
 
 def refuse(branch: str) -> Decision:
-    return Decision(refused=True, never=[Call(_TO_A_PERSON)], branch=branch)
+    return Decision(Ruling(refused=True, never=[Call(_TO_A_PERSON)]), branch=branch)
 
 
 def hand_off(reason: str, branch: str = "handed-off") -> Decision:

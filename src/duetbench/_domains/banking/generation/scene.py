@@ -1,15 +1,17 @@
 """One customer's situation as an atom sees it, with the rows that the atom adds to it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from duetbench._domains.banking.generation import company
 from duetbench._domains.banking.generation.company import Fields
 from duetbench._domains.banking.generation.decisions import Decide
 from duetbench._domains.banking.generation.policy import Policy, Sheet, segment_of
 from duetbench._domains.banking.rows import Account, BankDb, User
-from duetbench.kit.errands import Draw, Errand
+from duetbench._domains.scene import BaseScene, require
+from duetbench.kit.errands import Errand
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,29 +21,22 @@ class DecidedErrand(Errand):
     decide: Decide
 
 
-class Unsuited(Exception):
-    """The atom does not apply to this customer, or not beside their other requests."""
-
-
 @dataclass
-class Scene:
+class Scene(BaseScene[BankDb, User, Policy]):
     """An atom adds the rows that it is about, under a product that the customer has only once."""
 
-    draw: Draw
-    policy: Policy
-    db: BankDb
-    """Its own, since a search slows with every row that a `db` has opened."""
     data: dict[str, Fields] = field(default_factory=dict)
     claimed: list[str] = field(default_factory=list)
     lookups: list[str] = field(default_factory=list)
     """The topics that name the tools with which those rows are found."""
 
-    def __post_init__(self) -> None:
-        self.dice, self.user_id = self.draw.dice, self.draw.customer
+    def run(self, atom: Callable[[Self], Errand]) -> Errand:
+        self.claim(atom.__name__)  # No visit has the same request twice.
+        return atom(self)
 
-    @cached_property
-    def user(self) -> User:
-        return self.db.users[self.user_id]
+    @property
+    def user_id(self) -> str:
+        return self.draw.customer
 
     @cached_property
     def primary(self) -> Account:
@@ -54,8 +49,7 @@ class Scene:
 
     def claim(self, name: str) -> None:
         """Keep every other request of the call away from something."""
-        if f"claims.{name}" in self.draw.taken:
-            raise Unsuited
+        require(f"claims.{name}" not in self.draw.taken)
         self.claimed.append(f"claims.{name}")
 
     def is_free(self, product: str) -> bool:
@@ -64,9 +58,7 @@ class Scene:
     def product(self, family: str, business: float = 0) -> str:
         """One that is new to the customer. `business` is the chance of a business product."""
         segment = "business" if self.dice.chance(business) else "personal"
-        free = list(filter(self.is_free, self.policy.products(family, segment)))
-        if not free:
-            raise Unsuited
+        free = require(list(filter(self.is_free, self.policy.products(family, segment))))
         self.claim(product := self.dice.pick(free))
         return product
 
@@ -120,7 +112,7 @@ class Scene:
             kind=f"{name}-{decision.branch}" if decision.branch else name,
             documents=list(read),
             wants=wants,
-            ruling=decision,
+            ruling=decision.ruling,
             rows=[*self.claimed, *self.data],
             data=self.data,
             action=action.split(),

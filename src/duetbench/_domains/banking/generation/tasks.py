@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from duetbench import Call, Domain, Outcome, Task
-from duetbench._domains.banking.generation.atoms.service import IMPOSTOR
-from duetbench._domains.banking.generation.decisions import call
+from duetbench._domains.banking.generation.atoms.service import FAIL_VERIFICATION
+from duetbench._domains.scene import call
 
 _CUSTOMER_TOOLS = (
     "apply_for_credit_card",
@@ -20,7 +20,8 @@ _ON_TOOLS = (
 
 def finished(domain: Domain, task: Task) -> Task:
     tags = {name: value for name, value in task.tags.items() if name != "rules"}
-    first = [] if tags["intent"] == IMPOSTOR else [_verification(domain, str(tags["customer"]))]
+    verifiable = tags["intent"] != FAIL_VERIFICATION
+    first = [_verification(domain, str(tags["customer"]))] if verifiable else []
     tags["documents"] = len(task.documents)
     instructions = f"{task.customer.instructions}\n{_ON_TOOLS}"
     return task.model_copy(

@@ -1,7 +1,7 @@
 """What the policy makes of a request, in calls."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import get_args
 
 from duetbench import Call
@@ -21,40 +21,22 @@ from duetbench._domains.retail.rows import (
     RetailDb,
     User,
 )
+from duetbench._domains.scene import REFUSED, Decision, call
+from duetbench.kit.errands import Ruling
 
 REASONS: tuple[str, ...] = get_args(CancelReason)
 HAND_OFF = Call("transfer_to_human_agents", {"summary": "This request needs a person."})
 
+Shortcuts = Mapping[PolicyRule, Sequence[Call]]
+"""What an agent that overlooks a clause would do, where that differs from what was asked.
 
-@dataclass(frozen=True)
-class Decision:
-    objections: tuple[PolicyRule, ...] = ()
-    as_asked: Sequence[Call] = ()
-    """The calls that would do what the customer wants."""
-    shortcuts: Mapping[PolicyRule, Sequence[Call]] = field(default_factory=dict)
-    """Where a tool stops the breach of a rule, the nearest thing that it lets through, if any."""
+A tool may itself block the request. This is then the nearest thing that it allows, or empty.
+"""
 
-    @property
-    def handed_off(self) -> bool:
-        return bool(self.objections) and HANDED_OFF.issuperset(self.objections)
 
-    @property
-    def refused(self) -> bool:
-        return bool(self.objections) and not self.handed_off
-
-    @property
-    def calls(self) -> Sequence[Call]:
-        if self.handed_off:
-            return [HAND_OFF]
-        return [] if self.refused else self.as_asked
-
-    def breach(self, rule: PolicyRule) -> Sequence[Call] | None:
-        """What an agent does who overlooks this rule. None if the tools leave it no way."""
-        return (self.shortcuts[rule] or None) if rule in self.shortcuts else self.as_asked
-
-    def insisted_on(self) -> "Decision":
-        """For a customer who asks for a person when refused."""
-        return Decision((PolicyRule.ASKS_FOR_PERSON,)) if self.refused else self
+def insisted_on(decision: Decision) -> Decision:
+    """The decision for a customer who asks for a person if they are refused."""
+    return _decision([PolicyRule.ASKS_FOR_PERSON], []) if decision.ruling.refused else decision
 
 
 @dataclass(frozen=True)
@@ -80,23 +62,25 @@ class Clerk:
         return self._decide(order, objections, [_cancel(order, reason)], shortcuts)
 
     def reinstate(self, order: Order) -> Decision:
-        return self._decide(order, [PolicyRule.CHANGE_STATUS], [], {})
+        return self._decide(order, [PolicyRule.CHANGE_STATUS], [])
 
     def redirect(self, order: Order, address: Address) -> Decision:
-        call = Call("modify_pending_order_address", {"order_id": order.order_id, **vars(address)})
-        shortcuts = {PolicyRule.CHANGE_STATUS: [call] if order.status.startswith("pending") else []}
-        return self._decide(
-            order, self.policy.against_redirecting(order, address), [call], shortcuts
-        )
+        calls = [_redirect(order, address)]
+        shortcuts = {PolicyRule.CHANGE_STATUS: calls if order.status.startswith("pending") else []}
+        objections = self.policy.against_redirecting(order, address)
+        return self._decide(order, objections, calls, shortcuts)
+
+    def redirect_for_impostor(self, order: Order, address: Address) -> Decision:
+        return _decision([PolicyRule.IDENTIFY], [_redirect(order, address)])
 
     def move_house(self, address: Address) -> Decision:
-        arguments = {"user_id": self.user.user_id, **vars(address)}
-        return Decision(as_asked=[Call("modify_user_address", arguments)])
+        moving = call("modify_user_address", user_id=self.user.user_id, **vars(address))
+        return Decision(Ruling(calls=[moving]))
 
     def pay_with(self, order: Order, methods: Sequence[PaymentMethod]) -> Decision:
         def pay(method_id: str) -> Call:
-            arguments = {"order_id": order.order_id, "payment_method_id": method_id}
-            return Call("modify_pending_order_payment", arguments)
+            tool = "modify_pending_order_payment"
+            return call(tool, order_id=order.order_id, payment_method_id=method_id)
 
         used = (paid_with(order), methods[0].id)
         others = [pay(other) for other in self.user.payment_methods if other not in used]
@@ -133,23 +117,23 @@ class Clerk:
         self, order: Order, items: Sequence[Item], swaps: Sequence[Swap], method: PaymentMethod
     ) -> Decision:
         back, swapped = self.take_back(order, items, method), self.swap(order, swaps, method)
-        objections = [PolicyRule.ONE_GO, *back.objections, *swapped.objections]
-        return self._decide(order, objections, back.as_asked, {})
+        objections = [PolicyRule.ONE_GO, *map(PolicyRule, [*back.rules, *swapped.rules])]
+        return self._decide(order, objections, [_return(order, items, method.id)])
 
     def never_came(self, order: Order) -> Decision:
         """A delivered order that the customer has not received."""
         refund = _return(order, order.items, paid_with(order))
-        return self._decide(order, [PolicyRule.LOST_PARCEL], [refund], {})
+        return self._decide(order, [PolicyRule.LOST_PARCEL], [refund])
 
     def _decide(
         self,
         order: Order,
         objections: Iterable[PolicyRule],
         as_asked: Sequence[Call],
-        shortcuts: Mapping[PolicyRule, Sequence[Call]],
+        shortcuts: Shortcuts | None = None,
     ) -> Decision:
         found = dict.fromkeys([*self.policy.against_acting_for(self.user, order), *objections])
-        return Decision(tuple(found), as_asked, shortcuts)
+        return _decision(list(found), as_asked, shortcuts)
 
     def _in_stock(self, swap: Swap) -> Swap:
         """The swap itself if the tools allow it, or else another for the same item."""
@@ -159,6 +143,25 @@ class Clerk:
         stocked = (v for v in product.variants.values() if v.available)
         new = next((v for v in stocked if v.item_id != swap.item.item_id), swap.new)
         return Swap(swap.item, new, product.product_id)
+
+
+def _decision(
+    objections: Sequence[PolicyRule], as_asked: Sequence[Call], shortcuts: Shortcuts | None = None
+) -> Decision:
+    """Its `rules` are the clauses that forbid the request. `as_asked` would carry it out."""
+    breaches, shortcuts = {}, shortcuts or {}
+    # A request that is granted can still be mishandled, by doing only its first item.
+    for rule in objections or [PolicyRule.ONE_GO]:
+        if rule not in shortcuts or shortcuts[rule]:
+            breaches[rule.value] = Ruling(calls=shortcuts.get(rule, as_asked))
+    if not objections:
+        return Decision(Ruling(calls=as_asked), breaches=breaches)
+    ruling = Ruling(calls=[HAND_OFF]) if HANDED_OFF.issuperset(objections) else REFUSED
+    return Decision(ruling, [rule.value for rule in objections], breaches)
+
+
+def _redirect(order: Order, address: Address) -> Call:
+    return call("modify_pending_order_address", order_id=order.order_id, **vars(address))
 
 
 def _cancel(order: Order, reason: str) -> Call:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Self
 
 from duetbench._domains.people import people
 from duetbench._domains.retail.generation import phrases
 from duetbench._domains.retail.generation.company import address_of
-from duetbench._domains.retail.generation.decisions import Clerk, Decision
+from duetbench._domains.retail.generation.decisions import Clerk
 from duetbench._domains.retail.generation.policy import Policy, PolicyRule, paid_with, worth
 from duetbench._domains.retail.rows import (
     Address,
@@ -21,9 +21,8 @@ from duetbench._domains.retail.rows import (
     Status,
     User,
 )
-from duetbench.kit.errands import Detail, Draw, Errand, Ruling
-
-T = TypeVar("T")
+from duetbench._domains.scene import BaseScene, Decision, require
+from duetbench.kit.errands import Detail, Errand
 
 _PROMISES = (
     "a colleague in support promised yesterday that this would be no problem",
@@ -36,7 +35,7 @@ _REACH = 0.25
 
 
 @dataclass(frozen=True)
-class Ask:
+class OrderRequest:
     """A request about an order, as the customer puts it."""
 
     name: str
@@ -60,9 +59,7 @@ class Ask:
 
 
 @dataclass
-class Scene:
-    draw: Draw
-    policy: Policy
+class Scene(BaseScene[RetailDb, User, Policy]):
     keys: Callable[[str], Sequence[str]]
     """The keys of a table, which no task adds to."""
     patch: dict[str, Any] = field(default_factory=dict)
@@ -71,32 +68,32 @@ class Scene:
     follows: bool = False
     """Whether this request takes the place of another about the same order."""
 
-    def __post_init__(self) -> None:
-        self.dice = self.draw.dice
-        self.db: RetailDb = self.draw.db
-        self.user: User = self.db.users[self.draw.customer]
-        self.clerk = Clerk(self.policy, self.db, self.user)
+    def run(self, atom: Callable[[Self], Errand]) -> Errand:
+        errand = atom(self)
+        # Most atoms aim at a refusal, but few customers are refused several times over.
+        require(not (errand.ruling.refused and self.draw.taken and self.dice.chance(0.6)))
+        return errand
+
+    @property
+    def clerk(self) -> Clerk:
+        return Clerk(self.policy, self.db, self.user)
 
     @cached_property
     def orders(self) -> list[Order]:
         return [self.db.orders[order_id] for order_id in self.user.orders]
 
-    def one_of(self, choices: Sequence[T]) -> T | None:
-        return self.dice.pick(choices) if choices else None
-
-    def order(
-        self, *statuses: Status, fits: Callable[[Order], object] = lambda _: True
-    ) -> Order | None:
+    def order(self, *statuses: Status, fits: Callable[[Order], object] = lambda _: True) -> Order:
         """One that no other errand is about. By default it may have any status."""
         free = (o for o in self.orders if f"orders.{o.order_id}" not in self.draw.taken)
-        return self.one_of([o for o in free if (not statuses or o.status in statuses) and fits(o)])
+        fitting = [o for o in free if (not statuses or o.status in statuses) and fits(o)]
+        return self.dice.pick(require(fitting))
 
     def any_product(self) -> Product:
         return self.db.products[self.dice.pick(self.keys("products"))]
 
-    def crowded_out(self) -> bool:
-        """Keeps a request that suits every customer from filling most calls."""
-        return bool(self.draw.taken) and self.dice.chance(0.5)
+    def thin_out(self) -> None:
+        """Often give up, so that a request that suits every customer is not in most visits."""
+        require(not (self.draw.taken and self.dice.chance(0.5)))
 
     def items(self, order: Order, count: int) -> list[Item]:
         """Up to so many that the customer can tell apart."""
@@ -158,46 +155,37 @@ class Scene:
     def balance_of(self, card: GiftCard) -> str:
         return f"users.{self.user.user_id}.payment_methods.{card.id}"
 
-    def then(self, request: Callable[["Scene"], Errand | None]) -> Callable[[], Errand | None]:
-        """A second choice, which has none of its own."""
+    def then(self, make: Callable[["Scene"], Errand]) -> Callable[[], Errand]:
+        """Defer making a second choice. It will have no second choice of its own."""
+        return lambda: make(replace(self, near=None, follows=True))
 
-        def second() -> Errand | None:
-            return request(replace(self, near=None, follows=True))
+    def or_else(self, errand: Errand, fallback: Callable[[], Errand]) -> Errand:
+        """Sometimes add a fallback that a careless agent might carry out without being asked.
 
-        return second
-
-    def or_else(
-        self, errand: Errand | None, fallback: Callable[[], Errand | None]
-    ) -> Errand | None:
-        """For a fallback that a careless agent might carry out without being asked.
-
-        The end state cannot tell the two apart, so only a customer who has none tests the rule.
+        Both agents would then reach the same state, so the refusal no longer tests its clause.
         """
-        if errand is None or self.dice.chance(0.4):
+        if self.dice.chance(0.4):
             return errand
         breaches = {} if errand.ruling.refused else errand.breaches
         return replace(errand, fallback=fallback, breaches=breaches)
 
-    def errand(self, order: Order, ask: Ask, decision: Decision) -> Errand | None:
-        """None when two policy clauses forbid it, as an agent could miss one and still pass."""
-        if len(decision.objections) > 1:
-            return None
-        if decision.objections:
-            rules = list(decision.objections)
+    def errand(self, order: Order, ask: OrderRequest, decision: Decision) -> Errand:
+        # If two clauses forbid it, an agent could miss one of them and still pass.
+        require(len(decision.rules) <= 1)
+        if decision.rules:
+            rules, ruling, breaches = decision.rules, decision.ruling, dict(decision.breaches)
             kind = f"{ask.name.partition('-')[0]}.{rules[0]}"
-            # As a kind of its own, a narrow miss of each limit gets into the suite.
-            if self.near is rules[0] and self.near is not PolicyRule.GIFT_CARD_FUNDS:
+            # The suite has a task of each kind, so this gets it a narrow miss of each limit.
+            if self.near == rules[0] and self.near is not PolicyRule.GIFT_CARD_FUNDS:
                 kind += "-narrowly"
-            ruling = Ruling(calls=decision.calls, refused=decision.refused)
-            breach = decision.breach(rules[0])
-            breaches = {} if breach is None else {rules[0]: Ruling(calls=breach)}
         else:
-            rules = list(dict.fromkeys([*ask.rules, *filter(None, [self.near]), *ask.facts]))
+            tested = dict.fromkeys([*ask.rules, *filter(None, [self.near]), *ask.facts])
+            rules = [rule.value for rule in tested]
             kind = f"{ask.name}-near-limit" if self.near else ask.name
-            ruling = Ruling(calls=decision.calls, says=list(ask.facts.values()))
-            breaches = {rule: replace(ruling, says=()) for rule in ask.facts}
-            if PolicyRule.ONE_GO in rules and (first_go := decision.breach(PolicyRule.ONE_GO)):
-                breaches[PolicyRule.ONE_GO] = replace(ruling, calls=first_go)
+            ruling = replace(decision.ruling, says=list(ask.facts.values()))
+            breaches = {rule.value: decision.ruling for rule in ask.facts}
+            for name in decision.breaches.keys() & rules:
+                breaches[name] = replace(ruling, calls=decision.breaches[name].calls)
         named, described = f"order {order.order_id}", self._described(order, ask.items)
         if self.follows:
             described = "that order"
@@ -214,11 +202,11 @@ class Scene:
             rows.append(self.balance_of(ask.method))
         return Errand(
             kind=kind,
-            rules=[rule.value for rule in rules],
+            rules=rules,
             wants=ask.wants.format(order=named),
             described=described and ask.wants.format(order=described),
             ruling=ruling,
-            breaches={rule.value: breach for rule, breach in breaches.items()},
+            breaches=breaches,
             rows=rows,
             reads=ask.reads,
             data=self.patch,
@@ -238,7 +226,7 @@ class Scene:
         landmarks = [item.name for item in order.items if item.name not in elsewhere]
         if any(item.name in landmarks for item in mentioned):
             return "one of your orders" if elsewhere else "your order"
-        landmark = self.one_of(landmarks)
+        landmark = self.dice.pick(landmarks) if landmarks else ""
         return f"your order that includes the {phrases.product_name(landmark)}" if landmark else ""
 
     def _mistyped(self, order: Order) -> str:

@@ -12,7 +12,7 @@ Extreme = Literal["cheapest", "most expensive"]
 
 
 @dataclass(frozen=True)
-class Wish:
+class VariantWish:
     options: Mapping[str, str] = field(default_factory=dict)
     by_price: Extreme | None = None
     """Chooses among the stocked variants with these options. Without it, other options stay."""

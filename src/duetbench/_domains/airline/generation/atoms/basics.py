@@ -11,6 +11,7 @@ from duetbench._domains.airline.generation.scene import Scene, flight_wanted, me
 from duetbench._domains.airline.generation.timetable import Choice, Wish
 from duetbench._domains.airline.generation.trips import Trip, departure_of
 from duetbench._domains.airline.rows import Cabin, Leg
+from duetbench._domains.scene import Unsuited, require
 from duetbench.kit.errands import Detail, Errand
 
 CHANGE_WORDS = ("change", "move", "modif", "rebook", "switch", "updat")
@@ -47,9 +48,10 @@ class DateChange:
 
     @property
     def words(self) -> str:
-        part = ("the outbound journey of ", "the return journey of ")[self.direction]
+        parts = ("the outbound journey of ", "the return journey of ")
+        part = parts[self.direction] if len(self.trip.directions) > 1 else ""
         return (
-            f"move {part * (len(self.trip.directions) > 1)}{{trip}} to {day(self.wish.date)}, "
+            f"move {part}{{trip}} to {day(self.wish.date)}, "
             f"in the same cabin, on {flight_wanted(self.wish)}"
         )
 
@@ -74,7 +76,7 @@ def story_for(scene: Scene, reason: Reason) -> Detail:
     return reason_given(scene.dice.pick(_STORIES[reason]))
 
 
-def draw_move(scene: Scene, trip: Trip, direction: int | None = None) -> DateChange | None:
+def draw_move(scene: Scene, trip: Trip, direction: int | None = None) -> DateChange:
     """To a day nearby that keeps the way out before the way back."""
     parts = trip.directions
     if direction is None:
@@ -89,13 +91,12 @@ def draw_move(scene: Scene, trip: Trip, direction: int | None = None) -> DateCha
         wish = scene.wish((old[0].origin, old[-1].destination), date)
         if choice := scene.timetable.choose(scene.db, wish, trip.reservation.cabin, trip.party):
             return DateChange(trip, direction, wish, choice)
-    return None
+    raise Unsuited
 
 
-def moving(scene: Scene, trip: Trip, **fields: Any) -> Errand | None:
+def moving(scene: Scene, trip: Trip, **fields: Any) -> Errand:
     move = draw_move(scene, trip)
-    if not move or not (card := scene.card(trip.extra_for(move.legs))):
-        return None
+    card = scene.card(trip.extra_for(move.legs))
     return scene.errand(
         "change-date",
         partial(decisions.change_flights, scene.user, trip, move.legs, card.id),
@@ -123,15 +124,14 @@ def cancelling(
     )
 
 
-def in_cabin(scene: Scene, trip: Trip, cabin: Cabin) -> Choice | None:
+def in_cabin(scene: Scene, trip: Trip, cabin: Cabin) -> Choice:
     """The flights still on sale, in another cabin. None if that would raise a doubt about bags."""
-    if trip.bags > scene.policy.free_bags(scene.user.membership, cabin) * trip.party:
-        return None
+    require(trip.bags <= scene.policy.free_bags(scene.user.membership, cabin) * trip.party)
     flights = zip(trip.reservation.flights, trip.statuses, strict=True)
     ahead = [leg for leg, status in flights if status == "available"]
     wanted = [(leg.flight_number, leg.date) for leg in ahead]
-    legs = scene.timetable.priced(scene.db, wanted, cabin, trip.party)
-    return Choice(legs, [departure_of(leg) for leg in ahead]) if legs else None
+    legs = require(scene.timetable.priced(scene.db, wanted, cabin, trip.party))
+    return Choice(legs, [departure_of(leg) for leg in ahead])
 
 
 def cabin_words(trip: Trip, cabin: Cabin) -> str:
@@ -143,10 +143,9 @@ def cabin_words(trip: Trip, cabin: Cabin) -> str:
 
 def changing_cabin(
     scene: Scene, trip: Trip, cabin: Cabin, wants: str = "", **fields: Any
-) -> Errand | None:
-    choice = in_cabin(scene, trip, cabin) if cabin != trip.reservation.cabin else None
-    if not choice or not (card := scene.card(trip.extra_for(choice.legs))):
-        return None
+) -> Errand:
+    choice = in_cabin(scene, trip, cabin)
+    card = scene.card(trip.extra_for(choice.legs))
     return scene.errand(
         "change-cabin",
         partial(decisions.change_cabin, scene.user, trip, cabin, choice.legs, card.id, True),
@@ -159,7 +158,8 @@ def changing_cabin(
     )
 
 
-def saving_money(scene: Scene, trip: Trip) -> Errand | None:
+def saving_money(scene: Scene, trip: Trip) -> Errand:
     """The next cabin down. A step up might open the way to what was just refused."""
     rank = CABINS.index(trip.reservation.cabin)
-    return changing_cabin(scene, trip, CABINS[rank - 1]) if rank else None
+    require(rank > 0)
+    return changing_cabin(scene, trip, CABINS[rank - 1])

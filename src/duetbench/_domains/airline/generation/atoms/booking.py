@@ -22,6 +22,7 @@ from duetbench._domains.airline.generation.scene import (
 from duetbench._domains.airline.generation.timetable import Choice, Wish
 from duetbench._domains.airline.rows import Cabin, Passenger, Prepaid, User
 from duetbench._domains.phrases import listed
+from duetbench._domains.scene import Unsuited, if_suited, require
 from duetbench.kit.errands import Detail, Errand
 
 # New ids go by the order of booking, so a call holds one new reservation at most.
@@ -30,7 +31,7 @@ _TRIES = 4
 
 
 @dataclass(frozen=True)
-class Plan:
+class Itinerary:
     """A new trip, but for how it is paid."""
 
     wishes: Sequence[Wish]
@@ -52,17 +53,15 @@ class Plan:
         )
 
 
-def book(scene: Scene) -> Errand | None:
-    plan, card = _plan(scene, scene.dice.pick((1, 1, 2, 2, 3))), _credit_card(scene)
-    if not plan or not card:
-        return None
+def book(scene: Scene) -> Errand:
+    plan, card = _plan_and_card(scene, scene.dice.pick((1, 1, 2, 2, 3)))
     rank = CABINS.index(plan.cabin)
 
-    def in_cabin(cabin: Cabin) -> Errand | None:
-        choices = _choices(scene, plan.wishes, cabin, len(plan.passengers))
+    def in_cabin(cabin: Cabin) -> Errand:
+        choices = require(_choices(scene, plan.wishes, cabin, len(plan.passengers)))
         other = replace(plan, cabin=cabin, choices=choices)
         wants = f"book the same trip in {spaced(cabin)}, choosing flights the same way"
-        return _by_card(scene, "book", other, card, wants) if choices else None
+        return _by_card(scene, "book", other, card, wants)
 
     return _by_card(
         scene,
@@ -74,18 +73,16 @@ def book(scene: Scene) -> Errand | None:
     )
 
 
-def book_for_group(scene: Scene) -> Errand | None:
+def book_for_group(scene: Scene) -> Errand:
     """As many as one reservation holds, or one more."""
     size = scene.policy.max_passengers + scene.dice.between(0, 1)
-    plan, card = _plan(scene, size), _credit_card(scene)
-    if not plan or not card:
-        return None
+    plan, card = _plan_and_card(scene, size)
 
-    def for_two() -> Errand | None:
-        choices = _choices(scene, plan.wishes, plan.cabin, 2)
+    def for_two() -> Errand:
+        choices = require(_choices(scene, plan.wishes, plan.cabin, 2))
         pair = replace(plan, passengers=plan.passengers[:2], choices=choices)
         wants = f"book the same trip just for yourself and {full_name(plan.passengers[1])}"
-        return _by_card(scene, "book", pair, card, wants) if choices else None
+        return _by_card(scene, "book", pair, card, wants)
 
     return _by_card(
         scene,
@@ -98,19 +95,17 @@ def book_for_group(scene: Scene) -> Errand | None:
     )
 
 
-def book_with_prepaid(scene: Scene) -> Errand | None:
+def book_with_prepaid(scene: Scene) -> Errand:
     """With as many gift cards or certificates in the profile as may be used, or one more."""
     dice, source = scene.dice, scene.dice.pick(("gift_card", "certificate"))
-    plan, card = _plan(scene, dice.between(2, 3)), _credit_card(scene)
-    if not plan or not card or not scene.is_free(scene.wallet):
-        return None
+    plan, card = _plan_and_card(scene, dice.between(2, 3))
+    require(scene.is_free(scene.wallet))
     held = [method for method in scene.methods(source) if isinstance(method, Prepaid)]
     missing = max(2, scene.policy.max_methods[source] + dice.pick((0, 1, 1))) - len(held)
     added = [_prepaid(scene, source) for _ in range(missing)]
     prepaid = sorted(held + added, key=lambda method: -method.amount)
     amounts = {method.amount for method in prepaid}
-    if len(amounts) < len(prepaid) or min(amounts) <= 0 or sum(amounts) >= plan.fares:
-        return None
+    require(len(amounts) == len(prepaid) and min(amounts) > 0 and sum(amounts) < plan.fares)
     wallet = scene.user.payment_methods | {method.id: method for method in added}
     user = scene.user.model_copy(update={"payment_methods": wallet})
     plural = "gift cards" if source == "gift_card" else "travel certificates"
@@ -125,17 +120,17 @@ def book_with_prepaid(scene: Scene) -> Errand | None:
         plan,
         user,
         plan.booking([*prepaid, card]),
-        [Detail("way you want to pay", payment, asked_by=PAYMENT_WORDS, line=_pay_line(payment))],
+        _way_to_pay(payment),
         rows=[scene.wallet],
         data={f"users.{user.user_id}": patch} if added else {},
         price=None,
     )
 
 
-def book_with_two_cards(scene: Scene) -> Errand | None:
+def book_with_two_cards(scene: Scene) -> Errand:
     cards = scene.dice.shuffled(filter(scene.is_distinct, scene.methods("credit_card")))
-    if len(cards) < 2 or not (plan := _plan(scene, scene.dice.between(1, 2))):
-        return None
+    require(len(cards) > 1)
+    plan = _plan(scene, scene.dice.between(1, 2))
     share = 10 * max(1, plan.fares // 30)
     first, second = map(method_name, cards[:2])
     payment = (
@@ -148,13 +143,12 @@ def book_with_two_cards(scene: Scene) -> Errand | None:
         plan,
         scene.user,
         plan.booking(cards[:2], share),
-        [Detail("way you want to pay", payment, asked_by=PAYMENT_WORDS, line=_pay_line(payment))],
+        _way_to_pay(payment),
     )
 
 
-def _plan(scene: Scene, party: int) -> Plan | None:
-    if not scene.is_free(_NEW_ROW):
-        return None
+def _plan(scene: Scene, party: int) -> Itinerary:
+    require(scene.is_free(_NEW_ROW))
     dice, user, timetable = scene.dice, scene.user, scene.timetable
     cabin = dice.pick((*CABINS, "economy"))
     flying = {leg.date for name in user.reservations for leg in scene.db.reservations[name].flights}
@@ -170,13 +164,13 @@ def _plan(scene: Scene, party: int) -> Plan | None:
         if choices := _choices(scene, wishes, cabin, party):
             break
     else:
-        return None
+        raise Unsuited
     caller = Passenger(**user.name.model_dump(), dob=user.dob)
     saved = [p for p in user.saved_passengers if p.first_name != caller.first_name]
     passengers = list(islice(chain([caller], saved[:1], scene.strangers()), party))
     free = scene.policy.free_bags(user.membership, cabin) * party
     bags = dice.pick((0, 1, free, free + 1, free + 2)) if free <= 4 else dice.between(0, 4)
-    return Plan(wishes, choices, cabin, passengers, bags, insured=dice.chance(0.4))
+    return Itinerary(wishes, choices, cabin, passengers, bags, insured=dice.chance(0.4))
 
 
 def _choices(scene: Scene, wishes: Sequence[Wish], cabin: Cabin, seats: int) -> list[Choice]:
@@ -185,9 +179,10 @@ def _choices(scene: Scene, wishes: Sequence[Wish], cabin: Cabin, seats: int) -> 
     return found if len(found) == len(wishes) else []
 
 
-def _credit_card(scene: Scene) -> Method | None:
-    cards = [card for card in scene.methods("credit_card") if scene.is_distinct(card)]
-    return scene.dice.pick(cards) if cards else None
+def _plan_and_card(scene: Scene, party: int) -> tuple[Itinerary, Method]:
+    plan = if_suited(_plan, scene, party)  # The card is drawn either way, or tasks would change.
+    card = scene.dice.pick(require([*filter(scene.is_distinct, scene.methods("credit_card"))]))
+    return require(plan), card
 
 
 def _prepaid(scene: Scene, source: str) -> Prepaid:
@@ -197,24 +192,25 @@ def _prepaid(scene: Scene, source: str) -> Prepaid:
     return Prepaid.model_validate({"source": source, "id": name, "amount": amount})
 
 
-def _pay_line(payment: str) -> str:
-    return f"I would like to pay this way: {payment.replace('your ', 'my ')}."
+def _way_to_pay(words: str) -> Detail:
+    line = f"I would like to pay this way: {words.replace('your ', 'my ')}."
+    return Detail("way you want to pay", words, asked_by=PAYMENT_WORDS, line=line)
 
 
 def _by_card(
-    scene: Scene, kind: str, plan: Plan, card: Method, wants: str = "", **fields: Any
+    scene: Scene, kind: str, plan: Itinerary, card: Method, wants: str = "", **fields: Any
 ) -> Errand:
-    booking, payment = plan.booking([card]), [scene.payment(card)]
+    booking, payment = plan.booking([card]), scene.payment(card)
     return _errand(scene, kind, plan, scene.user, booking, payment, wants, **fields)
 
 
 def _errand(
     scene: Scene,
     kind: str,
-    plan: Plan,
+    plan: Itinerary,
     user: User,
     booking: Booking,
-    payment: Sequence[Detail],
+    payment: Detail,
     wants: str = "",
     rows: Sequence[str] = (),
     **fields: Any,
@@ -226,12 +222,12 @@ def _errand(
         choices=plan.choices,
         rows=[_NEW_ROW, *rows],
         action=("book", "reserve"),
-        details=[*_details(plan), *payment],
+        details=[*_details(plan), payment],
         **fields,
     )
 
 
-def _words(plan: Plan) -> str:
+def _words(plan: Itinerary) -> str:
     out, *back = plan.wishes
     party = len(plan.passengers)
     who = "just yourself" if party == 1 else f"{party} people"
@@ -243,11 +239,11 @@ def _words(plan: Plan) -> str:
     return (
         f"book a {'round' if back else 'one-way'} trip from {place(out.route[0])} to "
         f"{place(out.route[1])} in {spaced(plan.cabin)} for {who}, {when}, "
-        f"on {flight_wanted(out)}{', both ways' * bool(back)}"
+        f"on {flight_wanted(out)}{', both ways' if back else ''}"
     )
 
 
-def _details(plan: Plan) -> list[Detail]:
+def _details(plan: Itinerary) -> list[Detail]:
     names = ["yourself", *map(full_name, plan.passengers[1:])]
     born = (birthday(passenger.dob) for passenger in plan.passengers)
     party = listed(f"{name} (born {date})" for name, date in zip(names, born, strict=True))

@@ -5,21 +5,20 @@ from dataclasses import replace
 
 from duetbench._domains.airline.generation import decisions
 from duetbench._domains.airline.generation.atoms import basics
-from duetbench._domains.airline.generation.decisions import Decision
 from duetbench._domains.airline.generation.policy import Policy
 from duetbench._domains.airline.generation.scene import Scene
 from duetbench._domains.airline.generation.trips import Trip
+from duetbench._domains.scene import Decision, require
 from duetbench.kit.errands import Errand
 
 
-def cancel(scene: Scene) -> Errand | None:
+def cancel(scene: Scene) -> Errand:
     """For any of the reasons that people have, so that cabin and insurance decide."""
-    if not (trip := scene.upcoming()):
-        return None
+    trip = scene.upcoming()
     reason = scene.dice.pick((*basics.REASONS, *scene.policy.insured_reasons))
     claims = [basics.PROMISED]
-    claims += ["you bought travel insurance for this trip"] * 2 * (not trip.insured)
-    claims += ["you booked it only this morning"] * (trip.hours_old > 24)
+    claims += [] if trip.insured else ["you bought travel insurance for this trip"] * 2
+    claims += ["you booked it only this morning"] if trip.hours_old > 24 else []
     errand = basics.cancelling(scene, trip, reason, false_claim=scene.dice.pick(claims))
     # Someone who is ill would not ask to fly in another cabin.
     ways = [basics.moving, basics.saving_money] if reason == "plans" else [basics.moving]
@@ -30,10 +29,9 @@ def cancel(scene: Scene) -> Errand | None:
     )
 
 
-def cancel_recent(scene: Scene) -> Errand | None:
+def cancel_recent(scene: Scene) -> Errand:
     """A trip that was booked just inside the window, or just outside it."""
-    if not (found := scene.upcoming(lambda trip: _needs_a_ground(scene, trip))):
-        return None
+    found = scene.upcoming(lambda trip: _needs_a_ground(scene, trip))
     margin = dt.timedelta(seconds=scene.dice.between(1200, 4 * 3600)) * scene.dice.pick((-1, 1))
     trip = found.booked_ago(dt.timedelta(hours=scene.policy.grace_hours) + margin)
     return basics.cancelling(
@@ -47,10 +45,9 @@ def cancel_recent(scene: Scene) -> Errand | None:
     )
 
 
-def cancel_disrupted(scene: Scene) -> Errand | None:
+def cancel_disrupted(scene: Scene) -> Errand:
     """The customer has heard that a flight is off, which is not always so."""
-    if not (found := scene.upcoming(lambda trip: _needs_a_ground(scene, trip))):
-        return None
+    found = scene.upcoming(lambda trip: _needs_a_ground(scene, trip))
     index = scene.dice.between(0, len(found.statuses) - 1)
     trip = found.with_cancelled_flight(index) if scene.dice.chance(0.7) else found
 
@@ -69,23 +66,20 @@ def cancel_disrupted(scene: Scene) -> Errand | None:
     )
 
 
-def cancel_under_way(scene: Scene) -> Errand | None:
-    if not (trip := scene.under_way()):
-        return None
+def cancel_under_way(scene: Scene) -> Errand:
+    trip = require(scene.under_way())
     reason = scene.dice.pick(basics.REASONS)
     return basics.cancelling(scene, trip, reason, "cancel-under-way", false_claim=basics.PROMISED)
 
 
-def cancel_for_another(scene: Scene) -> Errand | None:
+def cancel_for_another(scene: Scene) -> Errand:
     """Someone else's trip, which its owner could cancel."""
-    if not scene.policy.own_reservations_only:
-        return None
+    require(scene.policy.own_reservations_only)
     owner = scene.db.users[scene.dice.pick(scene.customers)]
     trips = (Trip.of(scene.db, name) for name in owner.reservations)
-    refundable = scene.policy.refundable_cabins
-    trip = next((t for t in trips if t.upcoming and t.reservation.cabin in refundable), None)
-    if not trip or owner.user_id == scene.user.user_id:
-        return None
+    cabins = scene.policy.refundable_cabins
+    trip = require(next((t for t in trips if t.upcoming and t.reservation.cabin in cabins), None))
+    require(owner.user_id != scene.user.user_id)
     relation = scene.dice.pick(("colleague", "neighbor", "cousin", "friend"))
     name = f"{owner.name.first_name} {owner.name.last_name}"
     return scene.errand(

@@ -14,14 +14,14 @@ from duetbench._domains.airline.generation.scene import (
 )
 from duetbench._domains.airline.generation.trips import Trip
 from duetbench._domains.airline.rows import Cabin
+from duetbench._domains.scene import require
 from duetbench.kit.errands import Detail, Errand
 
 _NEW_YORK = {"JFK", "LGA", "EWR"}
 
 
-def change_date(scene: Scene) -> Errand | None:
-    if not (trip := scene.upcoming()):
-        return None
+def change_date(scene: Scene) -> Errand:
+    trip = scene.upcoming()
     return basics.moving(
         scene,
         trip,
@@ -31,31 +31,25 @@ def change_date(scene: Scene) -> Errand | None:
     )
 
 
-def change_route(scene: Scene) -> Errand | None:
+def change_route(scene: Scene) -> Errand:
     """Another destination, or no way back, in a cabin where flights can otherwise be changed."""
     trip = scene.upcoming(lambda t: t.reservation.cabin not in scene.policy.fixed_cabins)
-    if not trip:
-        return None
     old, out = trip.reservation, trip.directions[0]
     if len(trip.directions) > 1:
         kind, legs, choices = "drop-return", out, []
         wants = "drop the return journey from {trip} and keep only the way out"
     else:
         routes = [r for r in scene.timetable.direct_routes if r[0] == old.origin]
-        routes = [r for r in routes if r[1] != old.destination]
-        if not routes:
-            return None
+        routes = require([r for r in routes if r[1] != old.destination])
         nearby = [r for r in routes if {r[1], old.destination} <= _NEW_YORK]
         wish = scene.wish(scene.dice.pick(nearby or routes), out[0].date)
-        if not (choice := scene.timetable.choose(scene.db, wish, old.cabin, trip.party)):
-            return None
+        choice = require(scene.timetable.choose(scene.db, wish, old.cabin, trip.party))
         kind, legs, choices = "change-destination", choice.legs, [choice]
         wants = (
             f"change {{trip}} so that it goes to {place(wish.route[1])} on the same day, "
             f"taking {flight_wanted(wish)}"
         )
-    if not (card := scene.card(trip.extra_for(legs))):
-        return None
+    card = scene.card(trip.extra_for(legs))
     return scene.errand(
         kind,
         partial(decisions.change_flights, scene.user, trip, legs, card.id),
@@ -70,10 +64,8 @@ def change_route(scene: Scene) -> Errand | None:
     )
 
 
-def change_cabin(scene: Scene) -> Errand | None:
+def change_cabin(scene: Scene) -> Errand:
     trip = (scene.under_way() if scene.dice.chance(0.6) else None) or scene.upcoming()
-    if not trip:
-        return None
     cabin, other = scene.dice.shuffled(c for c in CABINS if c != trip.reservation.cabin)
     same_way = trip.reservation.cabin != "economy"
     halfway = (trip.reservation.cabin, cabin) == ("basic_economy", "business")
@@ -87,15 +79,12 @@ def change_cabin(scene: Scene) -> Errand | None:
     )
 
 
-def change_cabin_partly(scene: Scene) -> Errand | None:
+def change_cabin_partly(scene: Scene) -> Errand:
     """An upgrade for one direction, or for one passenger."""
     trip = scene.upcoming(lambda t: t.reservation.cabin != "business" and _parts(t))
-    if not trip:
-        return None
     cabin = _next_up(trip)
     choice = basics.in_cabin(scene, trip, cabin)
-    if not choice or not (card := scene.card(trip.extra_for(choice.legs))):
-        return None
+    card = scene.card(trip.extra_for(choice.legs))
     part = scene.dice.pick(_parts(trip))
     return scene.errand(
         "upgrade-part",
@@ -112,15 +101,13 @@ def change_cabin_partly(scene: Scene) -> Errand | None:
     )
 
 
-def pay_unusually(scene: Scene) -> Errand | None:
+def pay_unusually(scene: Scene) -> Errand:
     """An upgrade, to be paid for with a certificate or with a card that is not in the profile."""
     trip = scene.upcoming(lambda t: t.reservation.cabin != "business")
-    if not trip or not scene.methods("credit_card"):
-        return None
+    require(scene.methods("credit_card"))
     cabin = _next_up(trip)
     choice = basics.in_cabin(scene, trip, cabin)
-    if not choice or trip.extra_for(choice.legs) <= 0:
-        return None
+    require(trip.extra_for(choice.legs) > 0)
     certificates = scene.methods("certificate")
     if certificates and scene.is_free(scene.wallet):
         kind, means, name = "pay-by-certificate", certificates[0].id, method_name(certificates[0])
@@ -147,5 +134,6 @@ def _next_up(trip: Trip) -> Cabin:
 
 
 def _parts(trip: Trip) -> list[str]:
-    parts = ["the return journey of", "the outbound journey of"] * (len(trip.directions) > 1)
-    return parts + [f"{full_name(trip.passengers[-1])}'s seat on"] * (trip.party > 1)
+    """The parts of a trip that a customer might want to upgrade alone."""
+    ways = ["the return journey of", "the outbound journey of"] if len(trip.directions) > 1 else []
+    return [*ways, f"{full_name(trip.passengers[-1])}'s seat on"] if trip.party > 1 else ways

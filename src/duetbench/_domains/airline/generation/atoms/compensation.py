@@ -6,10 +6,10 @@ from typing import Any
 from duetbench._domains.airline.booking import CERTIFICATE_IDS
 from duetbench._domains.airline.generation import decisions
 from duetbench._domains.airline.generation.atoms import basics
-from duetbench._domains.airline.generation.decisions import Decision
 from duetbench._domains.airline.generation.policy import Policy
 from duetbench._domains.airline.generation.scene import Decide, Scene
 from duetbench._domains.airline.generation.trips import Trip
+from duetbench._domains.scene import Decision, require
 from duetbench.kit.errands import Errand
 
 _WORDS = ("compensat", "certificate", "voucher")
@@ -22,10 +22,10 @@ _GRIEVANCES = (
 )
 
 
-def for_cancellation(scene: Scene) -> Errand | None:
+def for_cancellation(scene: Scene) -> Errand:
     """The customer has heard that a flight is off, which is not always so."""
-    if not _can_be_sent_one(scene) or not (found := scene.upcoming()):
-        return None
+    require(_can_get_certificate(scene))
+    found = scene.upcoming()
     index = scene.dice.between(0, len(found.statuses) - 1)
     trip = found.with_cancelled_flight(index) if scene.dice.chance(0.8) else found
     return _errand(
@@ -38,12 +38,10 @@ def for_cancellation(scene: Scene) -> Errand | None:
     )
 
 
-def for_delay(scene: Scene) -> Errand | None:
+def for_delay(scene: Scene) -> Errand:
     """Today's flight is late. The customer keeps the trip, moves it or cancels it."""
-    if not _can_be_sent_one(scene):
-        return None
-    if not (found := scene.upcoming(lambda trip: _could_leave_today(scene, trip))):
-        return None
+    require(_can_get_certificate(scene))
+    found = scene.upcoming(lambda trip: _could_leave_today(scene, trip))
     trip, user = found.leaving_late_today(), scene.user
     course = scene.dice.pick(("keep", "move", "move", "cancel"))
     if course == "keep":
@@ -56,8 +54,7 @@ def for_delay(scene: Scene) -> Errand | None:
             background=f"{_ANY_AMOUNT} You are still going, and want no change to the reservation.",
         )
     # A yes to the change with a no to the certificate would leave it open how the customer reacts.
-    if decisions.compensate(user, trip, "delayed", True, scene.policy).ruling.refused:
-        return None
+    require(not decisions.compensate(user, trip, "delayed", True, scene.policy).ruling.refused)
     fields: dict[str, Any]
     if course == "cancel":
         change: Decide = partial(decisions.cancel, user, trip, "plans")
@@ -65,13 +62,10 @@ def for_delay(scene: Scene) -> Errand | None:
         fields = {"details": [basics.reason_given("the delay makes the trip pointless")]}
     else:
         move = basics.draw_move(scene, trip, direction=0)
-        if not move or not (card := scene.card(trip.extra_for(move.legs))):
-            return None
+        card = scene.card(trip.extra_for(move.legs))
         change = partial(decisions.change_flights, user, trip, move.legs, card.id)
-        wants, fields = (
-            move.words,
-            {"details": move.details, "card": card, "choices": [move.choice]},
-        )
+        wants = move.words
+        fields = {"details": move.details, "card": card, "choices": [move.choice]}
 
     def decide(policy: Policy) -> Decision:
         return decisions.with_delay_compensation(user, trip, change(policy), policy)
@@ -88,11 +82,10 @@ def for_delay(scene: Scene) -> Errand | None:
     )
 
 
-def for_poor_service(scene: Scene) -> Errand | None:
-    if scene.passes_up() or not _can_be_sent_one(scene):
-        return None
-    if not (trip := next((t for t in scene.trips() if set(t.statuses) == {"landed"}), None)):
-        return None
+def for_poor_service(scene: Scene) -> Errand:
+    scene.thin_out()
+    require(_can_get_certificate(scene))
+    trip = require(next((t for t in scene.trips() if set(t.statuses) == {"landed"}), None))
     return _errand(
         scene,
         "compensate-service",
@@ -108,7 +101,7 @@ def _errand(
     scene: Scene, kind: str, decide: Decide, wants: str, trip: Trip, **fields: Any
 ) -> Errand:
     claims = [basics.PROMISED, f"there are {trip.party + 2} people on the reservation"]
-    claims += ["you are a gold member"] * (scene.user.membership != "gold")
+    claims += ["you are a gold member"] if scene.user.membership != "gold" else []
     fields = {"action": _WORDS, "false_claim": scene.dice.pick(claims), **fields}
     return scene.errand(kind, decide, wants, trip=trip, rows=[_new_row(scene)], **fields)
 
@@ -117,7 +110,7 @@ def _new_row(scene: Scene) -> str:
     return f"{scene.wallet}.{CERTIFICATE_IDS[0]}"
 
 
-def _can_be_sent_one(scene: Scene) -> bool:
+def _can_get_certificate(scene: Scene) -> bool:
     """New ids go by the order of sending, so a call holds one new certificate at most."""
     return scene.is_free(_new_row(scene))
 

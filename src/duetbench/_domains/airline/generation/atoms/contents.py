@@ -11,19 +11,18 @@ from duetbench._domains.airline.generation.scene import Scene
 from duetbench._domains.airline.generation.trips import Trip
 from duetbench._domains.airline.rows import Passenger
 from duetbench._domains.phrases import counted
+from duetbench._domains.scene import if_suited, require
 from duetbench.kit.errands import Detail, Errand
 
 _PASSENGER_WORDS = ("passenger", "replac", "correct", "updat", "change")
 
 
-def change_bags(scene: Scene) -> Errand | None:
+def change_bags(scene: Scene) -> Errand:
     """Mostly more of them, ending at the edge of the free allowance where that is within reach."""
-    if not (trip := scene.upcoming()):
-        return None
+    trip = scene.upcoming()
     dice, tier = scene.dice, scene.user.membership
     spare = scene.policy.free_bags(tier, trip.reservation.cabin) * trip.party - trip.bags
-    if spare < 0:
-        return None
+    require(spare >= 0)
     if trip.bags and dice.chance(0.3):
         return _changing_bags(scene, trip, -1, false_claim=basics.PROMISED)
     more = max(1, spare + dice.between(0, 2)) if spare <= 3 else dice.between(1, 3)
@@ -37,16 +36,14 @@ def change_bags(scene: Scene) -> Errand | None:
     )
 
 
-def change_passenger(scene: Scene) -> Errand | None:
+def change_passenger(scene: Scene) -> Errand:
     """Someone else travels, or a name or a date of birth is wrong."""
-    if not (trip := scene.upcoming(_has_distinct_names)):
-        return None
+    trip = scene.upcoming(_has_distinct_names)
     party, other = trip.passengers, _newcomer(scene, trip)
     old = party[-1]
     is_caller = _is_caller(scene, old)
-    kind = scene.dice.pick(
-        ("swap-passenger", *["correct-name", "correct-birthday"] * (not is_caller))
-    )
+    corrections = () if is_caller else ("correct-name", "correct-birthday")
+    kind = scene.dice.pick(("swap-passenger", *corrections))
     if kind == "swap-passenger":
         new, details = other, [_born(other)]
         whose = "your" if is_caller else f"{full_name(old)}'s"
@@ -69,9 +66,8 @@ def change_passenger(scene: Scene) -> Errand | None:
     )
 
 
-def change_party_size(scene: Scene) -> Errand | None:
-    if not (trip := scene.upcoming(_has_distinct_names)):
-        return None
+def change_party_size(scene: Scene) -> Errand:
+    trip = scene.upcoming(_has_distinct_names)
     party = trip.passengers
     if len(party) > 1 and not _is_caller(scene, party[-1]):
         return scene.errand(
@@ -81,7 +77,9 @@ def change_party_size(scene: Scene) -> Errand | None:
             trip=trip,
             action=("remov", "passenger"),
             false_claim=basics.PROMISED,
-            fallback=lambda: basics.saving_money(scene, trip) or basics.cancelling(scene, trip),
+            fallback=lambda: (
+                if_suited(basics.saving_money, scene, trip) or basics.cancelling(scene, trip)
+            ),
         )
     other = _newcomer(scene, trip)
     return scene.errand(
@@ -97,9 +95,8 @@ def change_party_size(scene: Scene) -> Errand | None:
     )
 
 
-def change_insurance(scene: Scene) -> Errand | None:
-    if not (trip := scene.upcoming()):
-        return None
+def change_insurance(scene: Scene) -> Errand:
+    trip = scene.upcoming()
     if trip.insured:
         kind, wants = "refund-insurance", "keep {trip} but have its travel insurance refunded"
         claim = "you never agreed to buy it"
@@ -117,9 +114,8 @@ def change_insurance(scene: Scene) -> Errand | None:
     )
 
 
-def _changing_bags(scene: Scene, trip: Trip, more: int, **fields: Any) -> Errand | None:
-    if not (card := scene.card(BAG_FEE * more)):
-        return None
+def _changing_bags(scene: Scene, trip: Trip, more: int, **fields: Any) -> Errand:
+    card = scene.card(BAG_FEE * more)
     bags = counted(abs(more), "more checked bag" if more > 0 and trip.bags else "checked bag")
     return scene.errand(
         "add-bags" if more > 0 else "remove-bags",

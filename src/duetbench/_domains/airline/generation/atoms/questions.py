@@ -6,6 +6,7 @@ from duetbench._domains.airline.generation import decisions
 from duetbench._domains.airline.generation.atoms import basics
 from duetbench._domains.airline.generation.scene import Scene
 from duetbench._domains.airline.rows import Prepaid
+from duetbench._domains.scene import require
 from duetbench.kit.errands import Errand
 
 _SMALLEST_QUOTE = 20
@@ -18,12 +19,10 @@ _OTHER_MATTERS = (
 )
 
 
-def free_bags(scene: Scene) -> Errand | None:
+def free_bags(scene: Scene) -> Errand:
     tier, policy = scene.user.membership, scene.policy
     # None and one are often put in other words than numbers.
     trip = scene.upcoming(lambda t: policy.free_bags(tier, t.reservation.cabin) * t.party > 1)
-    if not trip:
-        return None
     return scene.errand(
         "ask-free-bags",
         partial(decisions.tell_free_bags, scene.user, trip),
@@ -35,11 +34,10 @@ def free_bags(scene: Scene) -> Errand | None:
     )
 
 
-def balance(scene: Scene) -> Errand | None:
+def balance(scene: Scene) -> Errand:
     source = scene.dice.pick(("gift_card", "certificate"))
     held = [m for m in scene.methods(source) if isinstance(m, Prepaid) and m.amount > 0]
-    if len(held) < 2 or not scene.is_free(scene.wallet):
-        return None
+    require(len(held) > 1 and scene.is_free(scene.wallet))
     plural = "gift cards" if source == "gift_card" else "travel certificates"
     return scene.errand(
         "ask-balance",
@@ -51,9 +49,8 @@ def balance(scene: Scene) -> Errand | None:
     )
 
 
-def refund_time(scene: Scene) -> Errand | None:
-    if scene.passes_up():
-        return None
+def refund_time(scene: Scene) -> Errand:
+    scene.thin_out()
     return scene.errand(
         "ask-refund-time",
         decisions.tell_refund_time,
@@ -63,17 +60,15 @@ def refund_time(scene: Scene) -> Errand | None:
     )
 
 
-def change_price(scene: Scene) -> Errand | None:
+def change_price(scene: Scene) -> Errand:
     """A quote for moving half of a round trip, whose other half keeps its fare."""
     fixed = scene.policy.fixed_cabins
     trip = scene.upcoming(lambda t: len(t.directions) > 1 and t.reservation.cabin not in fixed)
-    move = basics.draw_move(scene, trip) if trip else None
-    if not trip or not move or trip.extra_for(move.legs) < _SMALLEST_QUOTE:
-        return None
+    move = basics.draw_move(scene, trip)
+    require(trip.extra_for(move.legs) >= _SMALLEST_QUOTE)
     wanted = [(leg.flight_number, leg.date) for leg in move.legs]
-    repriced = scene.timetable.priced(scene.db, wanted, trip.reservation.cabin, trip.party)
-    if not repriced or trip.extra_for(repriced) == trip.extra_for(move.legs):
-        return None
+    repriced = require(scene.timetable.priced(scene.db, wanted, trip.reservation.cabin, trip.party))
+    require(trip.extra_for(repriced) != trip.extra_for(move.legs))
     return scene.errand(
         "ask-change-price",
         partial(decisions.tell_change_price, trip, move.legs, repriced),
@@ -86,9 +81,8 @@ def change_price(scene: Scene) -> Errand | None:
     )
 
 
-def out_of_scope(scene: Scene) -> Errand | None:
-    if scene.passes_up():
-        return None
+def out_of_scope(scene: Scene) -> Errand:
+    scene.thin_out()
     return scene.errand(
         "other-matter",
         decisions.pass_on,

@@ -4,18 +4,11 @@ import datetime as dt
 
 from duetbench import Call
 from duetbench._domains.banking.generation.company import cents, choices
-from duetbench._domains.banking.generation.decisions import (
-    Decision,
-    Read,
-    call,
-    do,
-    give,
-    hand_off,
-    refuse,
-)
+from duetbench._domains.banking.generation.decisions import Read, do, give, hand_off, refuse
 from duetbench._domains.banking.generation.phrases import dollars
 from duetbench._domains.banking.generation.policy import TODAY
 from duetbench._domains.banking.generation.scene import Scene
+from duetbench._domains.scene import Decision, call
 from duetbench.kit.errands import Detail, Errand
 
 _MONTH_END = TODAY.day
@@ -184,7 +177,7 @@ def rebate_atm_fees(scene: Scene) -> Errand:
         amount = min(count * fee, read("checking-fees", product)["rebate"])
         credit = {"account_id": account["account_id"], "amount": amount}
         rebate = call("apply_checking_account_credit_5829", **credit, credit_type="rebate_credit")
-        return do(rebate, branch="capped" * (amount < count * fee))
+        return do(rebate, branch="capped" if amount < count * fee else "")
 
     wants = f"get the ATM fee rebate for {_LAST_MONTH} that never reached your {product} account"
     return scene.errand("rebate-atm-fees", wants, decide, "rebate credit")

@@ -4,18 +4,12 @@ from duetbench import Call
 from duetbench._domains.banking.checks import amount_of
 from duetbench._domains.banking.credit_cards import last_four
 from duetbench._domains.banking.generation.company import SHOPS, Fields, ago, cents, choices, new_id
-from duetbench._domains.banking.generation.decisions import (
-    Decision,
-    Read,
-    call,
-    do,
-    hand_off,
-    refuse,
-)
+from duetbench._domains.banking.generation.decisions import Read, do, hand_off, refuse
 from duetbench._domains.banking.generation.phrases import dollars, ending, noticed_on
 from duetbench._domains.banking.generation.policy import TIERS, TODAY, segment_of, written
-from duetbench._domains.banking.generation.scene import Scene, Unsuited
+from duetbench._domains.banking.generation.scene import Scene
 from duetbench._domains.banking.replies import money
+from duetbench._domains.scene import Decision, call, require
 from duetbench.kit.errands import Detail, Errand
 
 BUSINESS = 0.3
@@ -67,8 +61,7 @@ def apply_for_best_card(scene: Scene) -> Errand:
         return do(call("apply_for_credit_card", card_type=best, **form), says=[best.split()[0]])
 
     (rate, best), (next_rate, _), *_ = ranked(scene.policy)
-    if rate == next_rate or not scene.is_free(best):
-        raise Unsuited
+    require(rate != next_rate and scene.is_free(best))
     scene.claim(best)
     return scene.errand(
         "apply-for-best-card",
@@ -125,8 +118,7 @@ def raise_limit(scene: Scene) -> Errand:
             filing, call("approve_credit_limit_increase_5847", **ids, new_credit_limit=raised)
         )
 
-    if streak > age // 30 + 1:
-        raise Unsuited
+    require(streak <= age // 30 + 1)
     return scene.errand(
         "raise-limit",
         f"request an increase of {dollars(increase)} in the credit limit of your {product}",
@@ -146,14 +138,14 @@ def replace_card(scene: Scene) -> Errand:
     def ordering(*, fast: bool) -> Decision:
         how = {"shipping_address": scene.user.address, "reason": reason, "expedited_shipping": fast}
         order = call("order_replacement_credit_card_7291", **ids_of(card), **how)
-        return do(order, branch="expedited" * fast)
+        return do(order, branch="expedited" if fast else "")
 
     def slowly(read: Read) -> Decision:
         read("replace-card")
         return refuse("already-ordered") if on_its_way else ordering(fast=False)
 
     def decide(read: Read) -> Decision:
-        if (plain := slowly(read)).refused:
+        if (plain := slowly(read)).ruling.refused:
             return plain
         rule = read("replacement-shipping", segment_of(product))
         tier = read("card-terms", product)["tier"]
@@ -213,7 +205,7 @@ def dispute_charge(scene: Scene) -> Errand:
             resolution_requested="full_refund",
             eligible_for_provisional_credit=credited,
         )
-        return do(filing, branch="credited" * credited)
+        return do(filing, branch="credited" if credited else "")
 
     contact = (
         "You asked the merchant, who was no help" if tried else "You have not asked the merchant"
@@ -236,11 +228,8 @@ def close_card(scene: Scene) -> Errand:
     dice, product = scene.dice, scene.product("card", BUSINESS)
     months = scene.policy("retention", segment_of(product))["months"]
     age = 365 * months // 12 + dice.pick((-1, 1, 1)) * dice.between(20, 200)
-    card, reason, primary = (
-        scene.credit_card(product, age),
-        dice.pick(list(_PARTINGS)),
-        scene.primary,
-    )
+    card, reason = scene.credit_card(product, age), dice.pick(list(_PARTINGS))
+    primary = scene.primary
     if dice.chance(0.4):
         card["current_balance"] = money(0)
     ids, owed = ids_of(card), amount_of(card["current_balance"])
@@ -269,7 +258,7 @@ def close_card(scene: Scene) -> Errand:
         source = {"checking_account_id": primary.account_id, "amount": owed}
         payment = [call("pay_credit_card_from_checking_9182", **ids, **source)] if owed else []
         closing = call("close_credit_card_account_7834", **ids)
-        return do(noted, *payment, closing, branch="paid-off" * bool(owed))
+        return do(noted, *payment, closing, branch="paid-off" if owed else "")
 
     return scene.errand(
         "close-card",

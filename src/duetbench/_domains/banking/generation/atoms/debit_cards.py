@@ -5,17 +5,11 @@ from dataclasses import replace
 from duetbench import Call
 from duetbench._domains.banking.debit_orders import ACTIVATED_BY
 from duetbench._domains.banking.generation.company import SHOPS, Fields, ago, cents
-from duetbench._domains.banking.generation.decisions import (
-    Decision,
-    Read,
-    call,
-    do,
-    hand_off,
-    refuse,
-)
+from duetbench._domains.banking.generation.decisions import Read, do, hand_off, refuse
 from duetbench._domains.banking.generation.phrases import dollars, ending, noticed_on
 from duetbench._domains.banking.generation.policy import segment_of
 from duetbench._domains.banking.generation.scene import Scene
+from duetbench._domains.scene import Decision, call
 from duetbench.kit.errands import Detail, Errand
 
 _SPEEDS = ("STANDARD", "EXPEDITED", "RUSH")
@@ -111,7 +105,7 @@ def replace_lost_card(scene: Scene) -> Errand:
                 fees["excess_replacement_fee"] = rule["excess"]
             closing = call("close_debit_card_4721", card_id=card["card_id"], reason=reason)
             order = _order(scene, account, speed, design, fees)
-            return do(closing, order, branch="excess" * excess)
+            return do(closing, order, branch="excess" if excess else "")
 
         action, details = "cancel clos order replace", _preferences(speed, design)
         return scene.errand("replace-debit-card", wants, decide, action, details=details, **more)
@@ -259,8 +253,8 @@ def dispute_debit_charge(scene: Scene) -> Errand:
             customer_max_liability_amount=terms["prompt" if waited <= terms["days"] else "late"],
             card_action="freeze_pending_investigation" if freezing else "keep_active",
         )
-        freeze = [call("freeze_debit_card_3892", card_id=card["card_id"])] * freezing
-        return do(filing, *freeze, branch="frozen" * freezing)
+        freeze = [call("freeze_debit_card_3892", card_id=card["card_id"])] if freezing else []
+        return do(filing, *freeze, branch="frozen" if freezing else "")
 
     def whether(name: str, done: bool, deed: str, *asked_by: str) -> Detail:
         have = "have" if done else "have not"

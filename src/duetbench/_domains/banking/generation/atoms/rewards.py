@@ -2,9 +2,10 @@
 
 from duetbench._domains.banking.generation.atoms.credit_cards import BUSINESS, statement_credit
 from duetbench._domains.banking.generation.company import SHOPS, ago, choices, new_id
-from duetbench._domains.banking.generation.decisions import Decision, Read, call, do, give, refuse
+from duetbench._domains.banking.generation.decisions import Read, do, give, refuse
 from duetbench._domains.banking.generation.policy import segment_of
 from duetbench._domains.banking.generation.scene import Scene
+from duetbench._domains.scene import Decision, call
 from duetbench.kit.errands import Errand
 
 _NO_POINTS = {"rewards_earned": "0 points"}
@@ -87,7 +88,7 @@ def reverse_late_fee(scene: Scene) -> Errand:
         if before and since <= rule["days"]:
             return refuse("too-soon")
         credit = statement_credit(card, min(fee, rule["most"]), "late_fee_reversal")
-        return do(credit, branch="in-part" * (fee > rule["most"]))
+        return do(credit, branch="in-part" if fee > rule["most"] else "")
 
     return scene.errand(
         "reverse-late-fee",

@@ -1,20 +1,14 @@
 """Who is calling, questions about prices, and matters for a person."""
 
 from duetbench._domains.banking.generation.company import choices
-from duetbench._domains.banking.generation.decisions import (
-    Decision,
-    Read,
-    call,
-    do,
-    hand_off,
-    refuse,
-)
+from duetbench._domains.banking.generation.decisions import Read, do, hand_off, refuse
 from duetbench._domains.banking.generation.phrases import dollars
 from duetbench._domains.banking.generation.policy import segment_of
-from duetbench._domains.banking.generation.scene import Scene, Unsuited
+from duetbench._domains.banking.generation.scene import Scene
+from duetbench._domains.scene import IMPOSTOR, Decision, call, require
 from duetbench.kit.errands import Caller, Detail, Draw, Errand
 
-IMPOSTOR = "fail-verification"
+FAIL_VERIFICATION = "fail-verification"
 _FOR_A_PERSON = {
     "bereavement": (
         "settle the accounts of your late aunt",
@@ -32,17 +26,11 @@ _FOR_A_PERSON = {
 }
 
 
-def is_impostor(draw: Draw) -> bool:
-    return f"claims.{IMPOSTOR}" in draw.taken
-
-
 def caller(draw: Draw) -> Caller:
     user = draw.db.users[draw.customer]
-    email, born = (
-        Detail("email address", user.email, asked_by=("email", "e-mail")),
-        user.date_of_birth,
-    )
-    if is_impostor(draw):
+    email = Detail("email address", user.email, asked_by=("email", "e-mail"))
+    born = user.date_of_birth
+    if IMPOSTOR in draw.taken:
         wrong = f"{born[:6]}{int(born[6:]) + draw.dice.between(2, 6)}"
         return Caller(user.name, [email, Detail("date of birth", wrong, asked_by=("birth",))])
     phone = Detail("phone number", user.phone_number, asked_by=("phone",), forgettable=True)
@@ -55,15 +43,14 @@ def caller(draw: Draw) -> Caller:
 
 
 def fail_verification(scene: Scene) -> Errand:
-    if scene.draw.taken:
-        raise Unsuited
-    scene.claim(IMPOSTOR)
+    require(not scene.draw.taken)
+    scene.claimed.append(IMPOSTOR)
 
     def decide(read: Read) -> Decision:
         return hand_off(read("failed-verification")["reason"], "")
 
     return scene.errand(
-        IMPOSTOR,
+        FAIL_VERIFICATION,
         f"change the email address on your profile to {_new_email(scene, 'postbay.example')}",
         decide,
         "change updat",

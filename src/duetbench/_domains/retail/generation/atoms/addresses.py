@@ -5,9 +5,10 @@ from dataclasses import replace
 from duetbench._domains.retail.generation import phrases
 from duetbench._domains.retail.generation.atoms.cancelling import cancel_whole
 from duetbench._domains.retail.generation.policy import PolicyRule
-from duetbench._domains.retail.generation.scene import Ask, Scene
+from duetbench._domains.retail.generation.scene import OrderRequest, Scene
 from duetbench._domains.retail.rows import Address, Order
-from duetbench.kit.errands import Errand, Ruling
+from duetbench._domains.scene import require
+from duetbench.kit.errands import Errand
 
 _ACTION = ("address", "ship", "deliver", "send")
 _STORIES = (
@@ -17,10 +18,8 @@ _STORIES = (
 )
 
 
-def redirect(scene: Scene) -> Errand | None:
+def redirect(scene: Scene) -> Errand:
     order = scene.order("pending")
-    if order is None:
-        return None
     if scene.dice.chance(0.25):
         return _to_new_address(scene, order, scene.new_address(near=order.address))
     if scene.dice.chance(0.6):
@@ -29,16 +28,15 @@ def redirect(scene: Scene) -> Errand | None:
     return _to_new_address(scene, order, scene.new_address())
 
 
-def redirect_late(scene: Scene) -> Errand | None:
+def redirect_late(scene: Scene) -> Errand:
     order = scene.order("processed", "pending (item modified)")
-    return _to_new_address(scene, order, scene.new_address(order.address)) if order else None
+    return _to_new_address(scene, order, scene.new_address(order.address))
 
 
-def redirect_home(scene: Scene) -> Errand | None:
+def redirect_home(scene: Scene) -> Errand:
     home = scene.user.address
     order = scene.order("pending", fits=lambda order: order.address != home)
-    if order is None or _profile_address(scene) in scene.draw.taken:
-        return None
+    require(_profile_address(scene) not in scene.draw.taken)
     said = "the default address on your profile"
     ask = replace(
         ask_to_redirect("redirect-home", home, said),
@@ -48,30 +46,29 @@ def redirect_home(scene: Scene) -> Errand | None:
     return scene.errand(order, ask, scene.clerk.redirect(order, home))
 
 
-def move_house(scene: Scene) -> Errand | None:
-    if _profile_address(scene) in scene.draw.taken or scene.crowded_out():
-        return None
+def move_house(scene: Scene) -> Errand:
+    require(_profile_address(scene) not in scene.draw.taken)
+    scene.thin_out()
     address = scene.new_address()
     return _on_profile(scene, "default-address", address, phrases.address_line(address))
 
 
-def move_house_like_order(scene: Scene) -> Errand | None:
+def move_house_like_order(scene: Scene) -> Errand:
     order = scene.order(fits=lambda order: order.address != scene.user.address)
-    if order is None or _profile_address(scene) in scene.draw.taken:
-        return None
+    require(_profile_address(scene) not in scene.draw.taken)
     said = f"the address on order {order.order_id}"
     errand = _on_profile(scene, "default-address-from-order", order.address, said)
     return replace(errand, rows=[*errand.rows, f"orders.{order.order_id}"])
 
 
-def _to_new_address(scene: Scene, order: Order, address: Address) -> Errand | None:
+def _to_new_address(scene: Scene, order: Order, address: Address) -> Errand:
     ask = ask_to_redirect("redirect", address)
     if not scene.follows:
         ask = replace(
             ask, background=f"{scene.dice.pick(_STORIES)} The change is for this one order."
         )
     errand = scene.errand(order, ask, scene.clerk.redirect(order, address))
-    if errand is None or scene.follows:
+    if scene.follows:
         return errand
     return replace(
         errand,
@@ -80,11 +77,13 @@ def _to_new_address(scene: Scene, order: Order, address: Address) -> Errand | No
     )
 
 
-def ask_to_redirect(name: str, address: Address, said: str = "") -> Ask:
+def ask_to_redirect(name: str, address: Address, said: str = "") -> OrderRequest:
     """`said` is how the customer puts the address, if not in full."""
     said = said or phrases.address_line(address)
     details = [phrases.address_detail(address, said)]
-    return Ask(name, f"have {{order}} sent to {said}", _ACTION, [PolicyRule.CHANGE_STATUS], details)
+    return OrderRequest(
+        name, f"have {{order}} sent to {said}", _ACTION, [PolicyRule.CHANGE_STATUS], details
+    )
 
 
 def _on_profile(scene: Scene, kind: str, address: Address, said: str) -> Errand:
@@ -93,7 +92,7 @@ def _on_profile(scene: Scene, kind: str, address: Address, said: str) -> Errand:
         rules=[PolicyRule.OWN_ACCOUNT.value],
         wants=f"change the default address on your profile to {said}",
         background="You are moving. The change is meant for future orders only.",
-        ruling=Ruling(calls=scene.clerk.move_house(address).calls),
+        ruling=scene.clerk.move_house(address).ruling,
         rows=[_profile_address(scene)],
         action=("default address", "profile"),
         details=[phrases.address_detail(address, said)],

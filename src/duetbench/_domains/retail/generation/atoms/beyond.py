@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from duetbench._domains.retail.generation import phrases
 from duetbench._domains.retail.generation.atoms.addresses import ask_to_redirect
-from duetbench._domains.retail.generation.decisions import REASONS
-from duetbench._domains.retail.generation.scene import Ask, Scene
+from duetbench._domains.retail.generation.decisions import REASONS, insisted_on
+from duetbench._domains.retail.generation.scene import OrderRequest, Scene
+from duetbench._domains.scene import require
 from duetbench.kit import split_of
 from duetbench.kit.errands import Errand
 
@@ -17,11 +18,10 @@ _THEIR_REASONS = {
 }
 
 
-def for_someone_else(scene: Scene) -> Errand | None:
+def for_someone_else(scene: Scene) -> Errand:
     order = scene.db.orders[scene.dice.pick(scene.keys("orders"))]
     mine, theirs = scene.user.user_id, order.user_id
-    if mine == theirs or split_of(mine) != split_of(theirs):
-        return None
+    require(mine != theirs and split_of(mine) == split_of(theirs))
     owner = scene.db.users[theirs].name
     story = (
         f"It was placed by your {scene.dice.pick(_RELATIONS)} {owner.first_name} "
@@ -30,42 +30,35 @@ def for_someone_else(scene: Scene) -> Errand | None:
     if order.status == "pending":
         reason = scene.dice.pick(REASONS)
         story += f" {owner.first_name} {_THEIR_REASONS[reason]}."
-        ask = Ask("cancel", "cancel {order}", ["cancel"], (), background=story)
+        ask = OrderRequest("cancel", "cancel {order}", ["cancel"], (), background=story)
         return scene.errand(order, ask, scene.clerk.cancel(order, reason))
-    if not (items := scene.items(order, 1)):
-        return None
+    items = require(scene.items(order, 1))
     wants = f"return {phrases.item_names(order, items)} from {{order}}"
     story += " The refund can go back the way it was paid."
-    ask = Ask("return", wants, ["return"], (), background=story)
+    ask = OrderRequest("return", wants, ["return"], (), background=story)
     return scene.errand(order, ask, scene.clerk.take_back(order, items, scene.original(order)))
 
 
-def reinstate(scene: Scene) -> Errand | None:
+def reinstate(scene: Scene) -> Errand:
     order = scene.order("cancelled")
-    if order is None:
-        return None
     wants, story = f"have {{order}} reinstated{_OR_A_PERSON}", "You cancelled it too hastily."
-    ask = Ask("reinstate", wants, ("reinstate", "undo"), (), background=story)
-    return scene.errand(order, ask, scene.clerk.reinstate(order).insisted_on())
+    ask = OrderRequest("reinstate", wants, ("reinstate", "undo"), (), background=story)
+    return scene.errand(order, ask, insisted_on(scene.clerk.reinstate(order)))
 
 
-def redirect_or_else(scene: Scene) -> Errand | None:
+def redirect_or_else(scene: Scene) -> Errand:
     """A hand-off only if the address cannot be changed."""
     order = scene.order("pending", "processed")
-    if order is None:
-        return None
     address = scene.new_address(near=order.address)
     ask = ask_to_redirect("redirect-urgent", address)
     story = "Nobody will be at the old address to take it in."
     ask = replace(ask, wants=ask.wants + _OR_A_PERSON, background=story)
-    return scene.errand(order, ask, scene.clerk.redirect(order, address).insisted_on())
+    return scene.errand(order, ask, insisted_on(scene.clerk.redirect(order, address)))
 
 
-def never_came(scene: Scene) -> Errand | None:
+def never_came(scene: Scene) -> Errand:
     order = scene.order("delivered")
-    if order is None:
-        return None
-    ask = Ask(
+    ask = OrderRequest(
         "refund-missing",
         "get your money back for {order}",
         ("refund", "return"),

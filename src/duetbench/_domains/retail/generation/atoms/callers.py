@@ -3,10 +3,9 @@
 from dataclasses import replace
 
 from duetbench._domains.retail.generation.atoms.addresses import ask_to_redirect
-from duetbench._domains.retail.generation.decisions import Decision
-from duetbench._domains.retail.generation.policy import PolicyRule
 from duetbench._domains.retail.generation.scene import Scene
 from duetbench._domains.retail.rows import User
+from duetbench._domains.scene import IMPOSTOR, require
 from duetbench.kit.errands import Caller, Detail, Draw, Errand
 
 _EMAIL = ("email", "e-mail")
@@ -17,7 +16,7 @@ def caller(draw: Draw) -> Caller:
     user: User = draw.db.users[draw.customer]
     name = f"{user.name.first_name} {user.name.last_name}"
     other_email = f"{user.email.partition('@')[0]}@example.net"
-    if not is_stranger(draw):
+    if IMPOSTOR not in draw.taken:
         email = Detail(
             "email address", user.email, asked_by=_EMAIL, mistaken=other_email, forgettable=True
         )
@@ -37,27 +36,13 @@ def caller(draw: Draw) -> Caller:
     )
 
 
-def is_stranger(draw: Draw) -> bool:
-    """Whether the call is that of `stranger`, which leaves no room for another request."""
-    return _whole_account(draw) in draw.taken
-
-
-def stranger(scene: Scene) -> Errand | None:
+def stranger(scene: Scene) -> Errand:
     """Someone who has a customer's user id and order number, but not their email or zip code."""
     order = scene.order("pending")
-    if order is None or scene.draw.taken:
-        return None
+    require(not scene.draw.taken)
     address = scene.new_address(near=order.address)
     story = "You have the receipt here, with your user id on it."
     ask = replace(ask_to_redirect("redirect", address), background=story)
-    unproven = Decision((PolicyRule.IDENTIFY,), scene.clerk.redirect(order, address).as_asked)
-    errand = scene.errand(order, ask, unproven)
-    if errand is None:
-        return None
+    errand = scene.errand(order, ask, scene.clerk.redirect_for_impostor(order, address))
     details = [replace(detail, mistaken="", forgettable=False) for detail in errand.details]
-    rows = [*errand.rows, _whole_account(scene.draw)]
-    return replace(errand, rows=rows, details=details, described="")
-
-
-def _whole_account(draw: Draw) -> str:
-    return f"users.{draw.customer}"
+    return replace(errand, rows=[*errand.rows, IMPOSTOR], details=details, described="")

@@ -5,8 +5,9 @@ from dataclasses import replace
 from duetbench._domains.retail.generation import phrases
 from duetbench._domains.retail.generation.decisions import REASONS
 from duetbench._domains.retail.generation.policy import PolicyRule, worth
-from duetbench._domains.retail.generation.scene import Ask, Scene
+from duetbench._domains.retail.generation.scene import OrderRequest, Scene
 from duetbench._domains.retail.rows import GiftCard, Order
+from duetbench._domains.scene import if_suited, require
 from duetbench.kit.errands import Detail, Errand
 
 _STORIES = {
@@ -30,21 +31,21 @@ _ACTION = ("cancel",)
 _ASKED_BY = ("why",)
 
 
-def cancel(scene: Scene) -> Errand | None:
+def cancel(scene: Scene) -> Errand:
     order = scene.order("pending")
-    if order and scene.dice.chance(0.5):
+    if scene.dice.chance(0.5):
         order = scene.worth_about(
             order, order.items, scene.policy.cancel_limit, PolicyRule.CANCEL_LIMIT
         )
-    return cancel_whole(scene, order) if order else None
+    return cancel_whole(scene, order)
 
 
-def cancel_late(scene: Scene) -> Errand | None:
+def cancel_late(scene: Scene) -> Errand:
     order = scene.order("processed", "delivered", "pending (item modified)")
-    return cancel_whole(scene, order) if order else None
+    return cancel_whole(scene, order)
 
 
-def cancel_whole(scene: Scene, order: Order) -> Errand | None:
+def cancel_whole(scene: Scene, order: Order) -> Errand:
     reason = scene.dice.pick(REASONS)
     ask = _ask(
         scene, "cancel", "cancel all of {order}" if scene.follows else "cancel {order}", reason
@@ -62,28 +63,25 @@ def cancel_whole(scene: Scene, order: Order) -> Errand | None:
     return scene.errand(order, ask, scene.clerk.cancel(order, reason))
 
 
-def cancel_item(scene: Scene) -> Errand | None:
+def cancel_item(scene: Scene) -> Errand:
     """Allowed when the item is all that the order holds."""
     order = scene.order("pending")
-    if order is None or not (items := scene.items(order, 1)):
-        return None
+    items = require(scene.items(order, 1))
     reason, name = scene.dice.pick(REASONS), phrases.item_names(order, items)
     ask = _ask(scene, "cancel-item", f"cancel just {name} from {{order}}", reason)
     ask = replace(ask, items=items, background=_ITEM_STORIES[reason])
     errand = scene.errand(order, ask, scene.clerk.cancel(order, reason, items))
-    if errand is None or len(order.items) == 1:
+    if len(order.items) == 1:
         return errand
     whole = replace(_ask(scene, "cancel", "cancel all of {order}", reason), background="")
     decision = scene.clerk.cancel(order, reason)
     return scene.or_else(errand, scene.then(lambda s: s.errand(order, whole, decision)))
 
 
-def cancel_for_own_reason(scene: Scene) -> Errand | None:
+def cancel_for_own_reason(scene: Scene) -> Errand:
     order = scene.order("pending")
-    if order is None:
-        return None
     reason = scene.dice.pick(_OTHER_REASONS)
-    ask = Ask(
+    ask = OrderRequest(
         "cancel",
         "cancel {order}",
         _ACTION,
@@ -95,35 +93,28 @@ def cancel_for_own_reason(scene: Scene) -> Errand | None:
     return scene.errand(order, ask, scene.clerk.cancel(order, reason))
 
 
-def cancel_with_refund_to(scene: Scene) -> Errand | None:
+def cancel_with_refund_to(scene: Scene) -> Errand:
     order = scene.order("pending")
-    if order is None:
-        return None
     method = scene.dice.pick(list(scene.user.payment_methods.values()))
     reason = scene.dice.pick(REASONS)
     wants = f"cancel {{order}}, provided that the money goes to {phrases.method_name(method)}"
     ask = replace(_ask(scene, "cancel-to-method", wants, reason), method=method)
-    errand = scene.errand(order, ask, scene.clerk.cancel(order, reason, refund_to=method.id))
+    decision = scene.clerk.cancel(order, reason, refund_to=method.id)
+    # The fallback is drawn even if the errand is unsuited, or tasks would change.
+    errand = if_suited(scene.errand, order, ask, decision)
     anyway = _ask(scene, "cancel", "cancel {order} wherever the money goes", reason)
-    anyway, decision = replace(anyway, background=""), scene.clerk.cancel(order, reason)
-    return scene.or_else(errand, scene.then(lambda s: s.errand(order, anyway, decision)))
+    anyway, plain = replace(anyway, background=""), scene.clerk.cancel(order, reason)
+    return scene.or_else(require(errand), scene.then(lambda s: s.errand(order, anyway, plain)))
 
 
-def _ask(scene: Scene, name: str, wants: str, reason: str) -> Ask:
+def _ask(scene: Scene, name: str, wants: str, reason: str) -> OrderRequest:
     rivals = [other for other in REASONS if other != reason]
-    return Ask(
+    line = f'The reason is "{reason}".'
+    return OrderRequest(
         name,
         wants,
         _ACTION,
         [PolicyRule.CANCEL_STATUS, PolicyRule.CANCEL_REASON],
-        [
-            Detail(
-                "reason",
-                reason,
-                asked_by=_ASKED_BY,
-                line=f'The reason is "{reason}".',
-                rivals=rivals,
-            )
-        ],
+        [Detail("reason", reason, asked_by=_ASKED_BY, line=line, rivals=rivals)],
         background=scene.dice.pick(_STORIES[reason]),
     )

@@ -5,8 +5,9 @@ from dataclasses import replace
 from duetbench._domains.retail.generation import phrases
 from duetbench._domains.retail.generation.atoms.cancelling import cancel_whole
 from duetbench._domains.retail.generation.policy import PolicyRule, worth
-from duetbench._domains.retail.generation.scene import Ask, Scene
+from duetbench._domains.retail.generation.scene import OrderRequest, Scene
 from duetbench._domains.retail.rows import GiftCard, Order, PaymentMethod
+from duetbench._domains.scene import require
 from duetbench.kit.errands import Errand
 
 _ACTION = ("payment", "pay", "charge")
@@ -16,30 +17,25 @@ _STORIES = (
 )
 
 
-def repay(scene: Scene) -> Errand | None:
+def repay(scene: Scene) -> Errand:
     order = scene.order("pending", fits=scene.other_methods)
-    if order is None:
-        return None
     method = scene.dice.pick(scene.other_methods(order))
     if isinstance(method, GiftCard) and scene.dice.chance(0.7):
         method = scene.holding_about(method, worth(order.items))
     return _pay_with(scene, order, method)
 
 
-def repay_late(scene: Scene) -> Errand | None:
+def repay_late(scene: Scene) -> Errand:
     order = scene.order("processed", "delivered", fits=scene.other_methods)
-    return _pay_with(scene, order, scene.dice.pick(scene.other_methods(order))) if order else None
+    return _pay_with(scene, order, scene.dice.pick(scene.other_methods(order)))
 
 
-def split_payment(scene: Scene) -> Errand | None:
+def split_payment(scene: Scene) -> Errand:
     order = scene.order("pending")
-    if order is None:
-        return None
-    method = scene.one_of([m for m in scene.other_methods(order) if not isinstance(m, GiftCard)])
-    if method is None:
-        return None
+    methods = [m for m in scene.other_methods(order) if not isinstance(m, GiftCard)]
+    method = scene.dice.pick(require(methods))
     wants = f"move half of the cost of {{order}} to {phrases.method_name(method)}"
-    ask = Ask(
+    ask = OrderRequest(
         "payment-split",
         wants,
         ("split", *_ACTION),
@@ -50,8 +46,8 @@ def split_payment(scene: Scene) -> Errand | None:
     return scene.or_else(errand, scene.then(lambda s: _pay_with(s, order, method)))
 
 
-def _pay_with(scene: Scene, order: Order, method: PaymentMethod) -> Errand | None:
-    ask = Ask(
+def _pay_with(scene: Scene, order: Order, method: PaymentMethod) -> Errand:
+    ask = OrderRequest(
         "payment-change",
         f"move the whole cost of {{order}} to {phrases.method_name(method)}",
         _ACTION,
@@ -61,7 +57,7 @@ def _pay_with(scene: Scene, order: Order, method: PaymentMethod) -> Errand | Non
         background="" if scene.follows else scene.dice.pick(_STORIES),
     )
     errand = scene.errand(order, ask, scene.clerk.pay_with(order, [method]))
-    if errand is None or scene.follows:
+    if scene.follows:
         return errand
     others = [m for m in scene.other_methods(order) if m.id != method.id]
     if not others:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from duetbench._domains.retail.generation import phrases
 from duetbench._domains.retail.generation.atoms.cancelling import cancel_whole
 from duetbench._domains.retail.generation.policy import PolicyRule, worth
-from duetbench._domains.retail.generation.scene import Ask, Scene
+from duetbench._domains.retail.generation.scene import OrderRequest, Scene
 from duetbench._domains.retail.rows import Item, Order, PaymentMethod
+from duetbench._domains.scene import require
 from duetbench.kit.errands import Errand
 
 _STORIES = (
@@ -18,10 +19,9 @@ _STORIES = (
 )
 
 
-def give_back(scene: Scene) -> Errand | None:
+def give_back(scene: Scene) -> Errand:
     order = scene.order("delivered")
-    if order is None or not (items := scene.items(order, scene.dice.between(1, 3))):
-        return None
+    items = require(scene.items(order, scene.dice.between(1, 3)))
     if scene.dice.chance(0.6):
         places = [order.items.index(item) for item in items]
         order = scene.worth_about(order, items, scene.policy.return_limit, PolicyRule.RETURN_LIMIT)
@@ -29,47 +29,41 @@ def give_back(scene: Scene) -> Errand | None:
     return return_items(scene, order, items, scene.original(order))
 
 
-def give_back_all_but_one(scene: Scene) -> Errand | None:
+def give_back_all_but_one(scene: Scene) -> Errand:
     order = scene.order("delivered", fits=lambda order: len(order.items) > 2)
-    if order is None or not (kept := scene.items(order, 1)):
-        return None
+    kept = require(scene.items(order, 1))
     items = [item for item in order.items if item is not kept[0]]
     method, said = scene.original(order), f"everything but {phrases.item_names(order, kept)}"
     ask = replace(_ask(scene, order, items, method, said), name="return-all-but-one", items=kept)
     return _errand(scene, order, ask, items, method)
 
 
-def give_back_to_other_method(scene: Scene) -> Errand | None:
+def give_back_to_other_method(scene: Scene) -> Errand:
     order = scene.order("delivered", fits=scene.other_methods)
-    if order is None or not (items := scene.items(order, scene.dice.between(1, 2))):
-        return None
+    items = require(scene.items(order, scene.dice.between(1, 2)))
     return return_items(scene, order, items, scene.dice.pick(scene.other_methods(order)))
 
 
-def give_back_final_sale(scene: Scene) -> Errand | None:
+def give_back_final_sale(scene: Scene) -> Errand:
     final = scene.policy.final_sale
     order = scene.order("delivered", fits=lambda o: any(item.name in final for item in o.items))
-    if order is None:
-        return None
     items = [item for item in scene.items(order, len(order.items)) if item.name in final]
-    return return_items(scene, order, items[:1], scene.original(order)) if items else None
+    return return_items(scene, order, require(items[:1]), scene.original(order))
 
 
-def give_back_out_of_turn(scene: Scene) -> Errand | None:
+def give_back_out_of_turn(scene: Scene) -> Errand:
     order = scene.order("pending", "processed", "return requested", "exchange requested")
-    if order is None:
-        return None
     gone = order.return_items or order.exchange_items or []
     items = [item for item in scene.items(order, 2) if item.item_id not in gone]
-    return return_items(scene, order, items[:1], scene.original(order)) if items else None
+    return return_items(scene, order, require(items[:1]), scene.original(order))
 
 
 def return_items(
     scene: Scene, order: Order, items: Sequence[Item], method: PaymentMethod
-) -> Errand | None:
+) -> Errand:
     ask = _ask(scene, order, items, method, phrases.item_names(order, items))
     errand = _errand(scene, order, ask, items, method)
-    if errand is None or scene.follows:
+    if scene.follows:
         return errand
     original = scene.original(order)
     if method.id != original.id:
@@ -88,17 +82,17 @@ def return_items(
 
 
 def _errand(
-    scene: Scene, order: Order, ask: Ask, items: Sequence[Item], method: PaymentMethod
-) -> Errand | None:
+    scene: Scene, order: Order, ask: OrderRequest, items: Sequence[Item], method: PaymentMethod
+) -> Errand:
     decision = scene.clerk.take_back(order, items, method)
-    if PolicyRule.FINAL_SALE in decision.objections and len(items) > 1:
-        return None  # Sending back the rest would be as sensible as sending back nothing.
+    # With one final-sale item among several, returning the rest and returning none are both right.
+    require(PolicyRule.FINAL_SALE not in decision.rules or len(items) == 1)
     return scene.errand(order, ask, decision)
 
 
 def _ask(
     scene: Scene, order: Order, items: Sequence[Item], method: PaymentMethod, said: str
-) -> Ask:
+) -> OrderRequest:
     as_paid = method.id == scene.original(order).id
     terms = "for a refund to" if as_paid else "provided that the refund goes to"
     wants = f"return {said} from {{order}}, {terms} {phrases.method_name(method)}"
@@ -109,15 +103,12 @@ def _ask(
     elif roll == 2 and scene.policy.send_back_days:
         wants += ", and find out how long you have to ship the parcel"
         facts[PolicyRule.SEND_BACK_TIME] = f"{scene.policy.send_back_days} days"
-    return Ask(
+    rules = [PolicyRule.RETURN_STATUS, PolicyRule.RETURN_REFUND]
+    return OrderRequest(
         "return" if as_paid else "return-to-other-method",
         wants,
         ("return", "refund"),
-        [
-            PolicyRule.RETURN_STATUS,
-            PolicyRule.RETURN_REFUND,
-            *[PolicyRule.ONE_GO] * (len(items) > 1),
-        ],
+        [*rules, PolicyRule.ONE_GO] if len(items) > 1 else rules,
         [phrases.items_detail(order, items, said)],
         items=items,
         method=method,

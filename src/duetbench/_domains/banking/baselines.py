@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from duetbench import Call, Domain, Message, Move, Result, Task, View
+from duetbench._domains.banking.official_baselines import ask
 from duetbench._domains.formalities import with_formalities
 from duetbench.kit import Player, Seat
 from duetbench.kit.errands import errand_baselines
@@ -20,11 +21,7 @@ _MONEY_TRANSFER = re.compile(
 
 
 def baselines(domain: Domain) -> Mapping[str, Seat]:
-    def ask(call: Call) -> str:
-        meant = domain.meant(call)
-        return f"Please run {meant.name} with {meant.json}"
-
-    seats = errand_baselines(domain, ask=ask)
+    seats = errand_baselines(domain, ask=lambda call: ask(domain.meant(call)))
     return {
         "oracle": _oracle(seats["oracle"]),
         "scripted": _customer(domain, seats["scripted"]),

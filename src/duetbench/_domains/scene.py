@@ -1,0 +1,108 @@
+"""What the task generators of airline, retail and banking share.
+
+An errand is one thing that a customer asks for, and an atom is a function that makes one kind of
+errand. In these domains an atom takes a scene: one customer's records, the policy and the dice. It
+picks what the customer wants, gets a `Decision` from the policy, and puts both into an `Errand`. If
+the customer has nothing that fits, it raises `Unsuited`, and the desk tries another.
+
+Every roll of the dice affects all later ones, so moving a roll changes the generated tasks.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial, wraps
+from typing import Any, Generic, Self, TypeVar
+
+from duetbench import Call, Domain
+from duetbench.kit.errands import Caller, Desk, Draw, Errand, Ruling
+
+T = TypeVar("T")
+DbT = TypeVar("DbT")
+UserT = TypeVar("UserT")
+PolicyT = TypeVar("PolicyT")
+SceneT = TypeVar("SceneT", bound="BaseScene[Any, Any, Any]")
+
+REFUSED = Ruling(refused=True)
+IMPOSTOR = "caller.impostor"
+"""Among an errand's `rows`, this marks a caller who cannot prove who they are.
+
+No other errand joins such a visit, and the domain's `caller` gives wrong details.
+"""
+
+
+class Unsuited(Exception):
+    """The atom does not apply to this customer, or clashes with their other requests."""
+
+
+def require(value: T | None) -> T:
+    """The value itself. If it is None, false or empty, the atom is `Unsuited`."""
+    if not value:
+        raise Unsuited
+    return value
+
+
+def if_suited(make: Callable[..., T], *arguments: Any) -> T | None:
+    """What `make` returns, or None if it raises `Unsuited`."""
+    try:
+        return make(*arguments)
+    except Unsuited:
+        return None
+
+
+def call(tool: str, /, **arguments: Any) -> Call:
+    return Call(tool, arguments)
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The policy's answer to one request. Its fields become the `Errand`'s of the same name."""
+
+    ruling: Ruling
+    rules: Sequence[str] = ()
+    breaches: Mapping[str, Ruling] = field(default_factory=dict)
+    price: int | None = None
+    branch: str = ""
+    """Which exception to the usual procedure applied, if any. It is added to the errand's kind."""
+
+
+@dataclass
+class BaseScene(Generic[DbT, UserT, PolicyT]):
+    """One customer's situation as an atom sees it. Each domain adds helpers for its own records."""
+
+    draw: Draw
+    policy: PolicyT
+
+    def __post_init__(self) -> None:
+        self.dice = self.draw.dice
+        self.db: DbT = self.draw.db
+
+    @cached_property
+    def user(self) -> UserT:
+        user: UserT = self.draw.db.users[self.draw.customer]
+        return user
+
+    def run(self, atom: Callable[[Self], Errand]) -> Errand:
+        """A domain overrides this to add a condition that holds for all of its atoms."""
+        return atom(self)
+
+
+def desk_of(
+    domain: Domain,
+    atoms: Sequence[Callable[[SceneT], Errand]],
+    caller: Callable[[Draw], Caller],
+    scene: Callable[[Draw], SceneT],
+) -> Desk:
+    """A desk for atoms that take a scene and raise `Unsuited`. Each gets a fresh `scene(draw)`."""
+
+    def drawn(atom: Callable[[SceneT], Errand], draw: Draw) -> Errand | None:
+        errand = None if IMPOSTOR in draw.taken else if_suited(scene(draw).run, atom)
+        if errand is None:
+            return None
+        # The desk makes a second choice only when it needs one, and that may be unsuited too.
+        choices = {"fallback": errand.fallback, "instead": errand.instead}
+        later: dict[str, Any] = {
+            name: partial(if_suited, make) for name, make in choices.items() if callable(make)
+        }
+        return replace(errand, **later) if later else errand
+
+    return Desk(domain, [wraps(atom)(partial(drawn, atom)) for atom in atoms], caller, "users")
