@@ -1,9 +1,9 @@
 """Which domains a run folder may have us import.
 
-A domain is Python code, and `run.json` says where it was. A folder can come from anyone, so that
-word counts only for a domain that this user has run or named before. The record of those is in the
-user's cache, since nothing that travels with a run can vouch for it, and nor can the working
-directory or its `.env`, since an archive may have been unpacked there.
+A domain is Python code, and `run.json` says where it was. A folder can come from anyone, so we
+import from there only if this user has run or named that domain before. The list of such domains is
+kept in the user's cache. It cannot be kept with the run, or found through the working directory or
+its `.env`, since someone else's archive may have been unpacked there.
 """
 
 import hashlib
@@ -20,7 +20,7 @@ from duetbench._tasks.authoring.loading import plugins
 
 
 def remember(suite: Suite) -> None:
-    """For a suite that the user chose. Where the cache cannot be written, --domain still works."""
+    """Trust a domain that the user chose. If the cache is read-only, --domain still works."""
     if suite._source and Path(suite._source).is_absolute():
         with suppress(OSError):
             mark = _mark(suite._source)

@@ -33,7 +33,7 @@ class ComparedScore:
 
     path: str
     name: str
-    """The agent's."""
+    """The agent's name."""
     verdict: str
     tasks: int
     score: Estimate
@@ -62,13 +62,13 @@ class Comparison:
     b: ComparedScore
     k: int
     differences: list[str]
-    """Of set-up. Any one makes the scores incomparable."""
+    """The differences in set-up. Any one of them makes the scores incomparable."""
     agent_differences: list[str]
-    """Of the agents under test, which leave the scores comparable."""
+    """How the agents under test differ. These leave the scores comparable."""
     difference: float | None = None
     """A's pass^k less B's. None between different domains."""
     interval: tuple[float, float] | None = None
-    """The difference's, at 95%."""
+    """The 95% interval of the difference."""
     paired_tasks: int = 0
     """0 where the difference is between two unpaired scores."""
     higher: Higher | None = None
@@ -91,7 +91,7 @@ class Comparison:
 
     @property
     def confounded(self) -> bool:
-        """Whether anything differs that a change of tasks does not bring with it."""
+        """Whether anything differs besides the tasks, their suite and split, and the trials."""
         own = ("tasks:", "suite:", "split:", "trials:")
         return any(
             not text.startswith(own) for text in (*self.differences, *self.agent_differences)
@@ -175,7 +175,7 @@ def across_domains(by_domain: Mapping[str, Comparison]) -> Comparison:
 
 
 def _verdicts(a: ScoreSource, b: ScoreSource, asked: str | None) -> list[str]:
-    if asked == "overruled":  # One without overrules has its headline.
+    if asked == "overruled":  # A side without overrules is compared by its headline verdict.
         if asked not in (*a.verdicts, *b.verdicts):
             raise InputError("Neither has an overruled verdict. Leave --verdict out.")
         return [asked if asked in one.verdicts else one.verdicts[0] for one in (a, b)]

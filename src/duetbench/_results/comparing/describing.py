@@ -44,7 +44,7 @@ _AS_IN_TAU = {
 
 
 def read_sources(path: str | Path) -> list[ScoreSource]:
-    """One, or for a leaderboard entry one for each of its domains."""
+    """One source for a run or τ results, and one for each domain of a leaderboard entry."""
     if not Path(path).exists():
         raise InputError(
             f"{path} does not exist. Give a run folder, τ results or a leaderboard entry's "
@@ -73,7 +73,7 @@ def setup_of(manifest: Manifest) -> dict[str, Any]:
     if manifest.official:  # Banking has no splits, and published scores are of all its tasks.
         named["split"] = setup.split or "base"
     named["harness"] = f"duetbench {manifest.duetbench_version}"
-    if setup.imported:  # These are then defaults and not records.
+    if setup.imported:  # τ results record neither, so the manifest has only defaults.
         named |= dict.fromkeys(("split", "policy content"), UNKNOWN)
     hashes = {"code": None, **setup.hashes}
     return (

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def task_digests(source: Mapping[str, Any] | None) -> dict[str, str]:
-    """The same for a task in the release's files and as results hold it, with defaults filled."""
+    """Results files fill in defaults that the release's files omit, so both are normalised."""
     try:
         task = source or {}
         criteria, start = task["evaluation_criteria"] or {}, task.get("initial_state") or {}
@@ -31,7 +31,7 @@ def task_digests(source: Mapping[str, Any] | None) -> dict[str, str]:
 
 
 def policy_digest(policy: str) -> str:
-    """As `run.json` has it."""
+    """The same hash that `run.json` has for a policy."""
     return hashlib.sha256(policy.encode(errors="replace") + b"\0").hexdigest()[:16]
 
 

@@ -14,7 +14,7 @@ from duetbench._results.scores.tally import TaskResult
 
 _FEATURES = ("writes", "customer_steps")
 _BANDS = (1, 2, 3, 4, 6, 8)
-"""Where each band of a feature begins, after that for 0."""
+"""Tasks are matched by bands of each feature: 0, 1, 2, 3, 4 to 5, 6 to 7, and 8 or more."""
 
 Quality = Literal["good", "partial", "poor"]
 

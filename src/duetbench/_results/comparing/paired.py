@@ -11,7 +11,7 @@ from duetbench._results.scores.tally import TaskResult
 Pair = tuple[TaskResult, TaskResult]
 
 _POWER = 0.841621
-"""Standard errors that give four chances in five."""
+"""The normal quantile for a power of 80%."""
 _SMALLEST_GAP = 0.02
 
 
@@ -31,13 +31,13 @@ def sign_of(ends: tuple[float, float]) -> int:
 
 def unpaired(first: Estimate, second: Estimate) -> Estimate:
     """The first less the second, for scores on different tasks (Newcombe's method)."""
-    (down, up), (other_down, other_up) = _reaches(first), _reaches(second)
+    (down, up), (other_down, other_up) = _margins(first), _margins(second)
     return _around(first.value - second.value, hypot(down, other_up), hypot(up, other_down))
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:
-    """Of independent ones."""
-    down, up = (hypot(*(_reaches(one)[i] for one in estimates)) / len(estimates) for i in (0, 1))
+    """The mean of estimates that are independent of each other."""
+    down, up = (hypot(*(_margins(one)[i] for one in estimates)) / len(estimates) for i in (0, 1))
     return _around(fmean(one.value for one in estimates), down, up)
 
 
@@ -69,19 +69,20 @@ def settled_sign(pairs: Sequence[Pair], k: int = 1) -> int:
 
 
 def hopeful(task: TaskResult) -> TaskResult:
+    """The task as it would be if every ungraded trial passed."""
     return replace(task, passed=task.passed + task.planned - task.graded)
 
 
 @dataclass(frozen=True)
 class SampleNeeded:
-    """Either of these would show a true difference of `size` four times in five."""
+    """The further tasks, or trials, that detect a true difference of `size` with 80% power."""
 
     size: float
     more_tasks: int
     more_trials: int | None
     """For each task, in each run. None where no number would do, or it cannot be told."""
     trials_help: bool | None
-    """None where one trial a task, or a k above 1, leaves that open."""
+    """Whether more trials would help. That cannot be told from one trial, or for k above 1."""
 
 
 def needed(pairs: Sequence[Pair], k: int = 1) -> SampleNeeded:
@@ -93,7 +94,7 @@ def needed(pairs: Sequence[Pair], k: int = 1) -> SampleNeeded:
     tasks = max(count + 1, ceil(factor * _spread(gaps, trials, k)), ceil(sqrt(factor)))
     if trials < 2 or k > 1:
         return SampleNeeded(size, tasks - count, None, None)
-    # Luck within a task shrinks with its trials. How the tasks differ does not.
+    # More trials shrink the variance within a task (`luck`), but not the variance between tasks.
     luck = fmean(sum(share(t) * (1 - share(t)) / (t.planned - 1) for t in pair) for pair in pairs)
     between = max(0.0, _variance(gaps) - luck)
     if count / factor <= max(between, 1 / count):
@@ -116,14 +117,15 @@ def _variance(gaps: Sequence[float]) -> float:
 
 
 def _spread(gaps: Sequence[float], trials: int, k: int) -> float:
-    """The variance, with one imagined trial that differs, and never less than one whole task's.
+    """The variance of the gaps, raised so that runs that happen to agree still get an interval.
 
-    So runs that happen to agree everywhere do not get an interval of no width.
+    It adds the effect of one trial that differs, and is at least that of one task that differs.
     """
     return max(_variance(gaps) + k / (len(gaps) * trials), 1 / len(gaps))
 
 
-def _reaches(one: Estimate) -> tuple[float, float]:
+def _margins(one: Estimate) -> tuple[float, float]:
+    """How far the interval extends below and above the value."""
     return one.value - one.interval[0], one.interval[1] - one.value
 
 

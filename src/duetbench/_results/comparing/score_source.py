@@ -13,7 +13,7 @@ from duetbench._results.scores.tally import TaskResult
 UNKNOWN: Any = object()
 """A setting that the source does not record. It equals nothing, not even itself."""
 CONTENT = " content"
-"""How the name of a setting ends whose value is a hash."""
+"""The suffix of a setting's name when its value is a hash."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,11 +25,11 @@ class ScoreSource:
     domain: str | None
     agent: Mapping[str, Any]
     setup: Mapping[str, Any]
-    """By the name that a reader is shown. What the other has and this lacks is unknown."""
+    """Settings by the name that a reader is shown. One that is missing counts as unknown."""
     results: Mapping[str, Mapping[str, TaskResult]] = field(default_factory=dict)
     """By verdict, the headline first, and then by task."""
     published: Mapping[int, float] = field(default_factory=dict)
-    """pass^k, where there is nothing for each task."""
+    """pass^k by k, for a leaderboard entry, which has no results by task."""
     task_count: int
     digests: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By task, a hash of each aspect of it."""
@@ -59,7 +59,7 @@ class ScoreSource:
         if not self.results:
             if k not in self.published:
                 raise InputError(f"{self.path} gives no pass^{k} for {self.domain}.")
-            # As wide as it can be: each task taken to pass always or never.
+            # The widest possible interval, as if each task passed always or never.
             return Estimate(self.published[k], wilson(self.published[k], self.task_count))
         tasks = self.results[verdict].values()
         if k > (trials := min(task.planned for task in tasks)):
@@ -118,7 +118,7 @@ def task_differences(first: ScoreSource, second: ScoreSource) -> Iterator[str]:
     for task_id in shared:
         a, b = first.digests.get(task_id, {}), second.digests.get(task_id, {})
         unseen += not a.keys() & b.keys()
-        # The aspects run from the particular to the whole, so the first says most.
+        # The aspects are ordered from narrow to broad, so the first to differ is most telling.
         if aspect := next((name for name in a if a[name] != b.get(name, a[name])), None):
             changed.setdefault(aspect, []).append(task_id)
     for aspect, ids in changed.items():

@@ -78,7 +78,7 @@ def export(job: ExportJob, **names: str) -> Exported:
 
 
 def _for_publication(stored: StoredRun) -> StoredRun:
-    """Without the addresses of the models' servers, which may be internal ones."""
+    """Drops the addresses of the models' servers, which may be internal ones."""
 
     def public(value: Any) -> Any:
         if not isinstance(value, dict):
@@ -89,7 +89,7 @@ def _for_publication(stored: StoredRun) -> StoredRun:
 
 
 def _check_eligible(manifest: Manifest, summary: Summary) -> None:
-    """All that can be told without the official data."""
+    """The checks that need no official data, which therefore come before it is loaded."""
     setup = manifest.setup
     refusals = {
         f"is of {setup.domain}, and the leaderboard lists {', '.join(DOMAINS)}": (

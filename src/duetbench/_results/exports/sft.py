@@ -98,7 +98,7 @@ def _example(record: Record, side: Side, suite: Suite, run: Manifest) -> dict[st
     slips = setup.slips
     if slips is None and not run.official:
         slips = record.task.customer.character.slips
-    if side == "customer" and is_model and slips:  # It was shown what it believed had happened.
+    if side == "customer" and is_model and slips:  # Its mistaken steps were hidden from it.
         view = replace(view, events=tuple(as_believed(view)))
     saw_reasoning = player["kind"] == LEARNER or (is_model and player.get("return_reasoning"))
     return chat_example(view, reasoning=bool(saw_reasoning))

@@ -93,7 +93,7 @@ def _has_policy_by_task(suite: Suite) -> bool:
 
 
 def _task(task: Task, domain: Domain) -> dict[str, Any]:
-    """An official task as it came. Of any other, the first outcome as far as the format goes."""
+    """An official task unchanged. Any other has what the format can hold of its first outcome."""
     if task.reference and task.reference.source:
         return task.reference.source
 
@@ -259,5 +259,5 @@ def _spent(message: Message) -> dict[str, Any]:
 
 
 def _arguments(call: Call) -> dict[str, Any]:
-    """The format takes only objects. No tool has this argument, so such a call fails there too."""
+    """The format needs an object. No tool takes `unparsed`, so tau2-bench fails the call too."""
     return {"unparsed": call.arguments} if isinstance(call.arguments, str) else call.arguments

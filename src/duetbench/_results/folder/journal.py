@@ -24,7 +24,7 @@ class Note:
     task_id: str
     trial: int
     attempt: int
-    """How many attempts at the trial had been saved. Once there are more, the note is spent."""
+    """How many attempts at the trial had been saved. Saving another makes this note obsolete."""
     step: int
     """The place of the first of these events in the log."""
     events: tuple[Event, ...]
@@ -51,7 +51,7 @@ class Journal:
         for _, line in whole_lines(path):
             try:
                 note = _notes().validate_json(line)
-            except ValidationError:  # As after a power cut. `events` stops at the gap.
+            except ValidationError:  # A power cut can leave such a line. `events` stops at the gap.
                 continue
             if is_live(note):
                 self._live.setdefault((note.task_id, note.trial), []).append(line)
@@ -92,7 +92,7 @@ class Journal:
         return Lines(self._path, size)
 
     def _release(self) -> None:
-        self._sync_episodes()  # Spent notes go only once what replaces them is on the disk.
+        self._sync_episodes()  # Obsolete notes may go only once their episodes are on the disk.
         file, self._file = self._file, None
         if file:
             file.close()

@@ -66,4 +66,4 @@ def whole_lines(path: Path) -> Iterator[tuple[int, bytes]]:
         json.loads(line)
     except (ValueError, RecursionError):
         return
-    yield offset, line + b"\n"  # It lacks only that, as an editor may leave it.
+    yield offset, line + b"\n"  # An editor may have dropped the last newline.

@@ -15,7 +15,7 @@ FORMAT = 1
 class Setup(BaseModel):
     """Everything that can change a score. A run is resumed only with the same set-up.
 
-    Older runs must still resume. So a new field needs a default that means what they did, and a new
+    Stored runs lack any field that is added later, so its default must describe how they ran. A new
     key of a role, `retrieval`, `voice` or `hashes` is written only when its feature is used.
     """
 
@@ -25,7 +25,7 @@ class Setup(BaseModel):
     suite: str
     """`builtin`, `official`, or the name of a file of tasks."""
     release: str | None = None
-    """On official data, which it is."""
+    """The release of the official data, if the run used that."""
     policy_variant: int | None = None
     split: str | None = None
     trials: int
@@ -66,7 +66,7 @@ class Setup(BaseModel):
 
 
 class Local(BaseModel):
-    """Where things were on the machine that last played the run. It is read without them."""
+    """Paths on the machine that last played the run. Reading the run needs none of them."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
@@ -83,7 +83,7 @@ class Manifest(BaseModel):
 
     format: int = FORMAT
     duetbench_version: str
-    """Of the release that began the run."""
+    """The version that began the run."""
     created: str
     setup: Setup
     task_ids: list[str]

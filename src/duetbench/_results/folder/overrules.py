@@ -13,7 +13,7 @@ from duetbench._grading.verdict import Verdict
 
 FILE = "overrules.jsonl"
 FORMAT = 1
-"""Each line has its own, since any release may add a line to an older run."""
+"""Each line states its format, since any release may add a line to an older run."""
 
 
 class _Line(BaseModel):
@@ -26,7 +26,7 @@ class Overrule(_Line):
     """One ruling on one episode's verdict."""
 
     episode: str
-    """Its id."""
+    """The episode's id."""
     task_id: str
     trial: int
     verdict: Verdict
@@ -74,7 +74,7 @@ def append_overrules(folder: Path, overrules: Iterable[Overrule]) -> None:
     with (folder / FILE).open("a+b") as file:
         if file.tell():
             file.seek(-1, os.SEEK_END)
-            if file.read(1) != b"\n":  # As an editor may leave it.
+            if file.read(1) != b"\n":  # An editor may have dropped the last newline.
                 lines = b"\n" + lines
         file.write(lines)
         file.flush()

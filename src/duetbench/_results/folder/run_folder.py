@@ -91,9 +91,9 @@ class RunFolder:
         return self.files / (re.sub(r"[^\w-]", "_", episode_id, flags=re.ASCII) + suffix)
 
     def entries(self) -> Iterator[Entry]:
-        """One for each attempt. The index saves parsing those that it still describes.
+        """One for each attempt. An episode is parsed only where the index does not match it.
 
-        It is checked by content, as copying changes times and git can change line ends.
+        The match is by checksum, since copying changes file times and git can change line ends.
         """
         index = chain((summary for _, summary in whole_lines(self.scores_file)), repeat(b""))
         for (start, line), summary in zip(whole_lines(self.episodes_file), index, strict=False):
@@ -247,7 +247,7 @@ class Writer:
     def __init__(self, folder: RunFolder, closing_down: ExitStack) -> None:
         self.folder, self.tally = folder, folder.empty_tally()
         self.attempts: Counter[Trial] = Counter()
-        """How many are saved, for each trial that has no verdict."""
+        """The number of saved attempts at each trial that has no verdict yet."""
         end = 0
         with replacing(folder.scores_file) as index:
             for entry in folder.entries():

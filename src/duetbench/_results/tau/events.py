@@ -1,4 +1,4 @@
-"""A tau2-bench conversation as the log that our own turn rule would have kept."""
+"""A tau2-bench conversation as the events that we would have logged for it."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence

@@ -74,7 +74,7 @@ class LeaderboardEntry(_Part):
 
 
 def read_entry(path: Path) -> LeaderboardEntry | None:
-    """The entry in a file or its folder. None for anything else."""
+    """The entry in this file or folder. None for anything else."""
     file = path / FILE if path.is_dir() else path
     if not file.is_file() or file.stat().st_size > _LARGEST:
         return None

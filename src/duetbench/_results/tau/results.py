@@ -238,7 +238,7 @@ def _verdict(simulation: Simulation) -> Verdict:
 
 
 def _judgments(simulation: Simulation, task: Mapping[str, Any] | None) -> Iterator[Judgment]:
-    """The file holds each statement as the judge quoted it, which is not always word for word."""
+    """The judge sometimes misquotes a statement, so such a ruling is matched to it by order."""
     if own := simulation.info and simulation.info.duetbench:
         yield from (Judgment(one.statement, one.holds, one.reason) for one in own.judgments)
         return
