@@ -17,9 +17,9 @@ from contextlib import asynccontextmanager
 import numpy as np
 
 from duetbench import Episode, Move, View
-from duetbench._commands.tasks import suite_of
 from duetbench._core.episode.view import Player
 from duetbench._core.world.tools import Side
+from duetbench._domains.catalog import suite_of
 from duetbench._grading.grade import grade
 from duetbench._voice.agent import Incoming, Outgoing
 from duetbench._voice.audio import Samples, to_ulaw, write_wav

@@ -1,12 +1,13 @@
 from ._commands.ablate import ablate
+from ._commands.check import check
 from ._commands.compare import compare
 from ._commands.export import export
+from ._commands.generate import generate
 from ._commands.grade import agrade, grade
 from ._commands.overrule import overrule
 from ._commands.report import report
 from ._commands.run import arun, run
 from ._commands.serve import aserving, serving
-from ._commands.tasks import check, generate
 from ._commands.verify import verify
 from ._core.episode.episode import Episode
 from ._core.episode.events import End, Message, Move, Result

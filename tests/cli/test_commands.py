@@ -173,4 +173,4 @@ def test_nothing_heavy_is_imported_before_it_is_needed(arguments, unwanted):
 def test_help_sorts_every_setting_under_a_subject(duet, command):
     words = duet(command, "--help").words
     assert words.index("─ Tasks ─") < words.index("─ Grading ─") < words.index("--judge-url")
-    assert "─ Other ─" not in words
+    assert "─ Parameters ─" not in words

@@ -8,8 +8,7 @@ from dataclasses import fields
 import pytest
 
 from duetbench import Call, InputError, Move, rl
-from duetbench._runs.settings import RunOptions
-from duetbench.rl._settings import REFUSED
+from duetbench._runs.settings import MatchOptions, RunOptions
 from tests.rl.playing import after, played
 from tests.support import gym
 from tests.support.chat_server import HANG, ChatServer, tool_call
@@ -224,6 +223,9 @@ def test_bad_settings_are_refused_at_once(settings, message):
 
 def test_each_setting_of_a_run_is_documented_for_an_env_or_refused_with_a_reason():
     page = (PROJECT / "docs/rl.md").read_text(encoding="utf-8")
-    names = {field.name.removesuffix("_url").removesuffix("_args") for field in fields(RunOptions)}
-    assert {name for name in names - {*REFUSED, "public"} if f"`{name}`" not in page} == set()
-    assert REFUSED.keys() <= {field.name for field in fields(RunOptions)}
+    taken = {field.name for field in fields(MatchOptions)}
+    subjects = {name.removesuffix("_url").removesuffix("_args") for name in taken}
+    assert {name for name in subjects if f"`{name}`" not in page} == set()
+    for name in {field.name for field in fields(RunOptions)} - taken:
+        with pytest.raises(InputError, match=rf"does not take {name}\. \w"):
+            rl.Env(**{name: None})

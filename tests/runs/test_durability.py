@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 import duetbench
-from duetbench._commands.run import Run
 from duetbench._players.models.pacing import Pace
 from duetbench._results.folder import journal
+from duetbench._runs.run import Run
 from duetbench._runs.settings import RunOptions
 from tests.support import gym
 from tests.support.chat_server import HANG, ChatServer, Raw

@@ -8,7 +8,7 @@ import pytest
 
 import duetbench
 from duetbench import InputError, Result
-from duetbench._commands.run import Run
+from duetbench._runs.run import Run
 from duetbench._runs.settings import RunOptions
 from tests.support import gym
 from tests.support.chat_server import HANG, ChatServer, Raw, tool_call

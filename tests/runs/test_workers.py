@@ -13,7 +13,7 @@ import pytest
 
 import duetbench
 from duetbench import InputError
-from duetbench._commands.run import Run
+from duetbench._runs.run import Run
 from duetbench._runs.settings import RunOptions
 from duetbench._runs.workers.processes import ProcessLink
 from tests.support import gym

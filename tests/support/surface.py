@@ -14,10 +14,11 @@ from typing import Protocol
 from pydantic import BaseModel
 
 from duetbench import Domain
-from duetbench._commands.cli.app import app
+from duetbench._commands.cli.app import VERBS, app_with
 from duetbench._core.world.db import Rows
 from duetbench._runs.serve.routes import routes
 
+app = app_with([verb.split()[0] for verb in VERBS])
 MODULES = ["duetbench", "duetbench.kit", "duetbench.kit.errands", "duetbench.rl"]
 MODULES += ["duetbench.rl.gymnasium", "duetbench.rl.pettingzoo"]
 STORAGE = {"Base", "Layout", "Marks", "Searcher"}

@@ -5,9 +5,9 @@ from itertools import count
 import pytest
 
 from duetbench import Call, Move
-from duetbench._commands.tasks import suite_of
 from duetbench._core.episode.events import sounds, timed
 from duetbench._core.usage import Usage
+from duetbench._domains.catalog import suite_of
 from duetbench._grading.grade import grade
 from duetbench._players.baselines import baselines
 from duetbench._players.model import ModelPlayer

@@ -1,15 +1,18 @@
 """`duet ablate`: the same tasks in several modes."""
 
+import asyncio
 import datetime as dt
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import get_args
+from typing import Annotated, get_args
 
 from duetbench._commands.calling import asynchronous, blocking
-from duetbench._commands.run import Progress, Run
+from duetbench._commands.fetch import offering_data
+from duetbench._commands.output.console import AsJson, err, resumable, say, show
+from duetbench._commands.output.progress import progress_bar
 from duetbench._core.episode.events import Mode
 from duetbench._core.episode.task import Task
 from duetbench._core.errors import InputError, suggest
@@ -18,9 +21,12 @@ from duetbench._domains.catalog import suite_of
 from duetbench._results.comparing.ablation import Ablation, ablation_of
 from duetbench._results.scores.summary import Summary
 from duetbench._results.scores.tags import grouped, tags_of
+from duetbench._results.scores.tally import headline_basis
+from duetbench._results.writers.comparison import render_ablation
 from duetbench._runs.budget import against_the_budget
 from duetbench._runs.preparing import lacking
-from duetbench._runs.settings import RunOptions
+from duetbench._runs.run import Progress, Run
+from duetbench._runs.settings import Breakdown, RunOptions, Setting
 
 MODES: tuple[Mode, ...] = get_args(Mode)
 Watcher = Callable[[Run], AbstractContextManager[Progress]]
@@ -28,18 +34,21 @@ Watcher = Callable[[Run], AbstractContextManager[Progress]]
 
 @dataclass(frozen=True, kw_only=True)
 class AblateOptions(RunOptions):
-    """The settings of `run`. Its gate and report files are those of the default mode.
+    """The settings of `run`. Its gate and report files are those of the default mode."""
 
-    Parameters
-    ----------
-    modes
-        The modes to set against the default one. Default: all that the tasks can be played in.
-    by
-        Fields of the tasks to break the gaps down by.
-    """
+    TITLE = "Episodes"
 
-    modes: str | Sequence[str] = ()
-    by: str | Sequence[str] = ()
+    modes: Annotated[
+        str | Sequence[str],
+        Setting(
+            "no-user, oracle-plan or both, to set against the default. Default: all that fit.",
+            several=True,
+        ),
+    ] = ()
+    by: Breakdown = ()
+
+
+TAKES = AblateOptions
 
 
 class Ablating:
@@ -66,8 +75,7 @@ class Ablating:
         self.path = Path(options.out or f"runs/{dt.datetime.now():%Y%m%d-%H%M%S}-ablation")
         if self.path.is_file() or (self.path / "run.json").exists():
             raise InputError(f"{self.path} exists and holds no ablation. Choose another --out.")
-        settings = {f.name: getattr(options, f.name) for f in fields(RunOptions)}
-        shared = replace(RunOptions(**settings), task_ids=[task.id for task in tasks])
+        shared = replace(options.as_options(RunOptions), task_ids=[task.id for task in tasks])
         self.runs: dict[Mode, Run] = {}
         for mode in modes:
             self.runs[mode] = Run(self._in_mode(shared, mode))
@@ -129,3 +137,20 @@ async def _ablate(options: AblateOptions) -> Ablation:
 
 
 ablate = blocking(asynchronous(AblateOptions, _ablate))
+
+
+def command(options: AblateOptions, *, as_json: AsJson = False) -> int:
+    """Each mode is a run in a subfolder of --out. A gate and report files are those of the default
+    mode, and --budget is for all modes together.
+    """
+
+    def watch(run: Run) -> AbstractContextManager[Progress]:
+        say(f"Playing {run.options.mode} mode", "dim")
+        return progress_bar(err, headline_basis(run.suite.official))
+
+    planned = offering_data(lambda: Ablating(options))
+    with resumable(planned.path) as resume:
+        ablation = asyncio.run(planned.finish(watch))
+    status = show(ablation, render_ablation, as_json)
+    say(resume if ablation.ungraded else f"Saved in {ablation.path}")
+    return status

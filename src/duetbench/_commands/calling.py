@@ -1,4 +1,4 @@
-"""Turns an async function of an options object into plain functions with those keywords."""
+"""Turns a function of an options object into functions that take its settings as keywords."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
@@ -8,9 +8,19 @@ from functools import wraps
 from inspect import signature
 from typing import Any, ParamSpec, TypeVar
 
+from duetbench._runs.settings import setting_of
+
 P = ParamSpec("P")
+F = TypeVar("F", bound=Callable[..., Any])
 Options = TypeVar("Options")
 R = TypeVar("R")
+
+
+def with_keywords(options: Callable[P, Options], work: Callable[[Options], R]) -> Callable[P, R]:
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        return work(options(*args, **kwargs))
+
+    return described(call, options, signature(work).return_annotation)
 
 
 def asynchronous(
@@ -19,10 +29,16 @@ def asynchronous(
     async def call(*args: P.args, **kwargs: P.kwargs) -> R:
         return await work(options(*args, **kwargs))
 
-    call.__doc__ = options.__doc__
-    gives = signature(work).return_annotation
-    vars(call)["__signature__"] = signature(options).replace(return_annotation=gives)
-    return call
+    return described(call, options, signature(work).return_annotation)
+
+
+def described(function: F, options: Callable[..., Any], returns: object) -> F:
+    """The function, with the signature and the descriptions of the options for `help` to show."""
+    keywords = signature(options)
+    lines = (f"{name}: {setting_of(p.annotation).about}" for name, p in keywords.parameters.items())
+    function.__doc__ = "\n".join([str(function.__doc__ or options.__doc__), "", *lines])
+    vars(function)["__signature__"] = keywords.replace(return_annotation=returns)
+    return function
 
 
 def blocking(function: Callable[P, Coroutine[Any, Any, R]]) -> Callable[P, R]:

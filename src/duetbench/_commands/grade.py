@@ -1,40 +1,22 @@
-"""`duet grade`: new verdicts for stored episodes."""
+"""`duet grade`: new verdicts for stored episodes, and why each failure failed."""
 
 import asyncio
-import shutil
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AsyncExitStack
-from dataclasses import dataclass, replace
-from itertools import islice
-from pathlib import Path
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from duetbench._commands.calling import asynchronous, blocking
-from duetbench._core.errors import InputError
-from duetbench._core.usage import Usage
-from duetbench._domains.catalog import suite_of
-from duetbench._grading import grade as grading
-from duetbench._grading.record import Record
-from duetbench._grading.verdict import Finding, Grade
-from duetbench._players.judge import judge
-from duetbench._players.models import Misconfigured
-from duetbench._players.reviewer import FAILED, REVIEW, review
-from duetbench._results.folder.manifest import Manifest
-from duetbench._results.folder.run_folder import RunFolder
-from duetbench._results.opening import open_chat_logs, open_results
-from duetbench._results.scores.graded_episode import GradedEpisode
-from duetbench._results.scores.summary import Summary, summary_of
-from duetbench._results.scores.tags import tags_of
-from duetbench._results.scores.tally import Tally, result_of
-from duetbench._results.tau.tasks import UNREADABLE_TASK, same_task
-from duetbench._runs.attempt import redacted, unjudged
-from duetbench._runs.production_logs import check_conduct
-from duetbench._runs.roles import described, model_for
+from duetbench._commands.fetch import offering_data
+from duetbench._commands.output.console import AsJson, err, out, print_json, say
+from duetbench._results.scores.graded_episode import GradedEpisode, is_notable
+from duetbench._results.scores.summary import Summary
+from duetbench._results.writers.summary import render
+from duetbench._results.writers.verdicts import render_audited, render_graded, render_moved
+from duetbench._runs.regrading import grading_of
 from duetbench._runs.settings import GradeOptions
-from duetbench._runs.stored_run import with_suite
-from duetbench._tasks.checks.solutions import require_sound
 
-_REVIEWED = "Reviewed by"
-_NO_JUDGE = "The task has assertions for a judge. Name one with --judge, or pass --no-judge."
+TAKES = GradeOptions
+FAILED, UNGRADED = 1, 3
 
 
 @dataclass(frozen=True)
@@ -46,200 +28,6 @@ class Grades:
     """None for production logs, which have no tasks to score."""
 
 
-class Regrading:
-    """Checks the options as it is made, so that bad ones are refused before any work."""
-
-    def __init__(self, options: GradeOptions) -> None:
-        self.options = options
-        results = open_results(options.path)
-        self.stored = with_suite(results, options.domain, options.data, options.fresh_tasks)
-        self.judge = model_for("judge", options)
-        self.reviewer = model_for("reviewer", options)
-        # A run that left judged assertions out gets its own scores back.
-        was_left_out = self.stored.manifest.setup.no_judge
-        self.leaves_out = options.no_judge or (was_left_out and self.judge is None)
-        self.manifest = self._manifest()
-        self._sound: set[str] = set()
-        if options.out and (out := Path(options.out)).exists() and not _empty(out):
-            raise InputError(f"{out} exists, and grading overwrites nothing. Choose another --out.")
-
-    async def finish(self, show: Callable[[GradedEpisode], None]) -> Summary:
-        tally, errata = Tally(self.stored.manifest.planned), {}
-        async with AsyncExitStack() as stack:
-            writer = None
-            if self.options.out:
-                folder = RunFolder(Path(self.options.out))
-                writer = stack.enter_context(folder.writing(self.manifest))
-                if (source := self.stored.folder) and source.files.is_dir():
-                    shutil.copytree(source.files, folder.files)
-            for model in filter(None, (self.judge, self.reviewer)):
-                stack.push_async_callback(model.close)
-            for batch in _batches(self.stored.records, self.options.concurrency):
-                for old, new in zip(batch, await self._regrade_all(batch), strict=True):
-                    tally.add(result_of(new))
-                    if writer:
-                        writer.append(new)
-                    if new.task_id in self.manifest.errata:
-                        errata[new.task_id] = self.manifest.errata[new.task_id]
-                    show(self._graded(old, new))
-        return summary_of(
-            tally,
-            official=self.manifest.official,
-            path=str(self.options.out or self.options.path),
-            setup=self.manifest.setup.model_dump(mode="json"),
-            errata=errata,
-            notes=self.manifest.notes,
-        )
-
-    async def _regrade_all(self, records: list[Record]) -> list[Record]:
-        try:
-            async with asyncio.TaskGroup() as group:
-                tasks = [group.create_task(self._redo(record)) for record in records]
-        except* Misconfigured as errors:
-            raise InputError(str(errors.exceptions[0])) from None
-        return [task.result() for task in tasks]
-
-    async def _redo(self, old: Record) -> Record:
-        """An earlier review was paid for, and stays until another replaces it."""
-        new = await self._regrade(old)
-        notes = [f for f in old.grade.findings if f.kind in (REVIEW, FAILED)]
-        if self.reviewer and new.grade.strict is not None:
-            answer = await review(self.reviewer, self.stored.suite, new)
-            notes = list(answer.findings)
-            new = _with(new, usage={**new.usage, "reviewer": answer.usage})
-        if not notes:
-            return new
-        own = (f for f in new.grade.findings if f.kind not in (REVIEW, FAILED))
-        reviewed = replace(new.grade, findings=(*own, *notes))
-        return _with(new, grade=grading.with_turns(reviewed, new.events, new.mode))
-
-    async def _regrade(self, record: Record) -> Record:
-        suite = self.stored.suite
-        if self.options.fresh_tasks:
-            if record.task_id not in suite.tasks:
-                gone = Finding("task", "task_removed", None, "The suite no longer has this task.")
-                return _with(record, grade=Grade(findings=(gone,)))
-            task = suite.tasks[record.task_id]
-            record = _with(record, task=task, tags=tags_of(task, suite.domain))
-        elif any(finding.kind == UNREADABLE_TASK for finding in record.grade.findings):
-            return _with(record, grade=Grade(findings=record.grade.findings))
-        try:
-            if not suite.official and record.task_id not in self._sound:
-                require_sound(suite.domain, record.task)  # The domain may have been edited since.
-                self._sound.add(record.task_id)
-            if self.leaves_out or _cut_short(record):
-                record = _with(record, judgments=())
-            elif self.judge and (asked := grading.statements_for(suite, record.task, record.mode)):
-                hearing = await judge(self.judge, suite.wording, record.events, asked)
-                usage = {**record.usage, "judge": hearing.usage or Usage()}
-                record = _with(
-                    record, judgments=hearing.judgments, judge_replies=hearing.replies, usage=usage
-                )
-                if hearing.problem:
-                    return _with(record, grade=unjudged(hearing.problem))
-            elif awaits_judge(record):
-                return _with(record, grade=unjudged(_NO_JUDGE))
-            new = grading.grade(suite, record.task, record.events, record.mode, record.judgments)
-        except InputError as error:  # One broken task must not cost the rest their verdicts.
-            new = Grade(findings=(Finding("task", UNREADABLE_TASK, None, str(error)),))
-        if self.manifest.setup.tool_messages != "duetbench":  # They would all differ in wording.
-            cause = new.findings[:1] if new.strict != 1 else ()
-            rest = (f for f in new.findings[len(cause) :] if f.kind != "replay_mismatch")
-            new = replace(new, findings=(*cause, *rest))
-        return _with(record, grade=redacted(new))
-
-    def _graded(self, old: Record, new: Record) -> GradedEpisode:
-        verdicts = {"reference": (old.grade.reference, new.grade.reference)}
-        if self.stored.folder:
-            verdicts["strict"] = old.grade.strict, new.grade.strict
-        return GradedEpisode(
-            new.id,
-            new.task_id,
-            new.trial,
-            new.grade.strict,
-            new.grade.reference,
-            new.grade.findings,
-            new.grade.wrong_fields,
-            new.grade.checks,
-            new.judgments,
-            moved={name: pair for name, pair in verdicts.items() if pair[0] != pair[1]},
-            conduct=new.grade.conduct,
-            customer_audit=new.grade.customer_audit,
-            task_changed=self.options.fresh_tasks and not same_task(old.task, new.task),
-        )
-
-    def _manifest(self) -> Manifest:
-        stored, options = self.stored, self.options
-        setup, notes = stored.manifest.setup, list(stored.notes)
-        if self.judge:
-            named = described(str(options.judge), self.judge)
-            setup = setup.model_copy(update={"judge": named, "no_judge": False})
-            notes = [note for note in notes if not note.startswith("Judged assertions")]
-        elif options.no_judge and not setup.no_judge:
-            setup = setup.model_copy(update={"judge": None, "no_judge": True})
-            notes.append("Judged assertions are left out.")
-        if self.reviewer:
-            notes = [note for note in notes if not note.startswith(_REVIEWED)]
-            notes.append(f"{_REVIEWED} {options.reviewer}, whose findings change no verdict.")
-        if options.fresh_tasks:
-            tasks = [
-                stored.suite.tasks[name]
-                for name in stored.manifest.planned
-                if name in stored.suite.tasks
-            ]
-            hashes = stored.suite.hashes(tasks)
-            changed = {name: hashes[name] for name in ("suite", "tasks", "data")}
-            setup = setup.model_copy(update={"hashes": setup.hashes | changed})
-            notes.append("Graded against today's tasks, in place of those it ran on.")
-        planned = stored.manifest.planned
-        errata = {name: text for name, text in stored.suite.errata.items() if name in planned}
-        return stored.manifest.model_copy(update={"setup": setup, "notes": notes, "errata": errata})
-
-
-def awaits_judge(record: Record) -> bool:
-    """Whether it came to a proper end, and lacks a ruling that its verdicts need."""
-    if _cut_short(record):
-        return False
-    unruled = {*grading.required_statements(record.task)} - {j.statement for j in record.judgments}
-    return bool(unruled) or any(f.kind == "judge_failed" for f in record.grade.findings)
-
-
-def _cut_short(record: Record) -> bool:
-    return record.end is not None and record.end.fault is not None
-
-
-def _with(record: Record, **fields: object) -> Record:
-    return record.model_copy(update=fields)
-
-
-def _empty(path: Path) -> bool:
-    return path.is_dir() and not any(path.iterdir())
-
-
-def _batches(records: Iterable[Record], size: int) -> Iterator[list[Record]]:
-    remaining = iter(records)
-    while batch := list(islice(remaining, size)):
-        yield batch
-
-
-def grading_of(options: GradeOptions) -> Regrading | list[GradedEpisode]:
-    """Production logs are checked at once, since they need no judge."""
-    try:
-        return Regrading(options)
-    except InputError:
-        logs = open_chat_logs(options.path)
-        if logs is None:
-            raise
-    if not options.domain:
-        raise InputError(f"{options.path} holds chat logs. Name their domain with --domain.")
-    if options.judge or options.reviewer or options.fresh_tasks or options.out:
-        raise InputError(
-            "Chat logs have no tasks, so --judge, --reviewer, --fresh-tasks and --out do not apply."
-        )
-    suite = suite_of(options.domain, "official" if options.data else "builtin", options.data, None)
-    return list(check_conduct(suite._strict_domain, logs))
-
-
 async def _grade(options: GradeOptions) -> Grades:
     work, episodes = grading_of(options), list[GradedEpisode]()
     if isinstance(work, list):
@@ -249,3 +37,41 @@ async def _grade(options: GradeOptions) -> Grades:
 
 agrade = asynchronous(GradeOptions, _grade)
 grade = blocking(agrade)
+
+
+def command(options: GradeOptions, *, as_json: AsJson = False) -> int:
+    regrading = offering_data(lambda: grading_of(options))
+    if isinstance(regrading, list):
+        return _show_audit(regrading, as_json)
+    moved: list[GradedEpisode] = []
+
+    def show(graded: GradedEpisode) -> None:
+        if graded.moved:
+            moved.append(graded)
+        if as_json:
+            print_json(graded.to_json())
+        elif is_notable(graded):
+            out.print(render_graded(graded), soft_wrap=True)
+
+    summary = asyncio.run(regrading.finish(show))
+    console = err if as_json else out
+    if not as_json:
+        console.print(render(summary))
+    console.print(render_moved(moved), soft_wrap=True)
+    for note in summary.notes if as_json else ():
+        say(note, "yellow")
+    return UNGRADED if summary.ungraded else 0
+
+
+def _show_audit(audited: Sequence[GradedEpisode], as_json: bool) -> int:
+    for one in audited:
+        if as_json:
+            print_json(one.to_json())
+        elif one.conduct != 1:
+            out.print(render_audited(one), soft_wrap=True)
+    counts = Counter(one.conduct for one in audited)
+    (err if as_json else out).print(
+        f"{counts[1]} of {len(audited)} conversations kept every rule. {counts[0]} broke one, "
+        f"and {counts[None]} could not be checked in full."
+    )
+    return FAILED if counts[0] else UNGRADED if counts[None] else 0

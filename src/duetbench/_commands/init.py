@@ -2,12 +2,16 @@
 
 import datetime as dt
 import json
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import Annotated, Any, Literal
 
+from duetbench._commands.output.console import say
 from duetbench._core.errors import InputError, warn
+from duetbench._domains.catalog import DOMAINS
+from duetbench._runs.settings import Setting
 from duetbench._tasks.authoring.documents import document_files, read_documents
 from duetbench._tasks.authoring.domain import checked_spelling, read_policy
 from duetbench._tasks.authoring.files import read_bytes
@@ -23,24 +27,44 @@ _AS_FLAGS = "For `duet init`, those settings are --dates, --decimal, --encoding,
 
 
 def init(
-    folder: Path,
+    directory: Annotated[Path, Setting("The folder to write it in.", flagless=True)],
     *,
-    tables: Path | None = None,
-    policy: Path | None = None,
-    documents: Path | None = None,
-    today: str | None = None,
-    dates: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    text: Sequence[str] = (),
-    keys: Mapping[str, str] | None = None,
-) -> list[Path]:
-    """Write a domain into a folder, and return the new files. Nothing is ever overwritten.
-
-    `tables` is a folder or file to start from, and `text` lists its `table.column`s that are text.
-    The other settings are those of `Domain`.
-    """
-    name = folder.resolve().name
+    tables: Annotated[
+        Path | None,
+        Setting(
+            "Your own tables: a folder of CSV, TSV, xlsx, JSON or YAML, or one file.", flag="--from"
+        ),
+    ] = None,
+    policy: Annotated[Path | None, Setting("Your policy, as Markdown or plain text.")] = None,
+    documents: Annotated[
+        Path | None, Setting("A folder of Markdown, text or JSON files for the agent to search.")
+    ] = None,
+    today: Annotated[
+        str | None,
+        Setting("The day of the tables and of every task, as YYYY-MM-DD. Default: today."),
+    ] = None,
+    dates: Annotated[
+        Literal["day-first", "month-first"] | None,
+        Setting("How to read 01/02/2024 where nothing in the file settles it."),
+    ] = None,
+    decimal: Annotated[
+        Literal[".", ","] | None,
+        Setting("The decimal mark, for reading 1.234 where nothing in the file settles it."),
+    ] = None,
+    encoding: Annotated[
+        str | None, Setting("Of files that are neither Unicode nor Windows-1252.")
+    ] = None,
+    text: Annotated[
+        Sequence[str], Setting("Columns to keep as text, as TABLE.COLUMN.", several=True)
+    ] = (),
+    key: Annotated[
+        Sequence[str], Setting("Columns that identify a row, as TABLE.COLUMN.", several=True)
+    ] = (),
+) -> Path:
+    if not all("." in column for column in (*key, *text)):
+        raise InputError("--key and --text take TABLE.COLUMN, as in members.email.")
+    keys = dict(column.split(".", 1) for column in key)
+    name = directory.resolve().name
     originals: dict[str, Path] = {}
     if tables is None:
         if documents or today or dates or decimal or encoding or text or keys:
@@ -50,7 +74,7 @@ def init(
         today = today or str(dt.date.today())
         spelling = checked_spelling(today, dates, decimal, encoding)
         declared = Declared(
-            keys=keys or {}, types=dict.fromkeys(text, str), spelling=spelling, encoding=encoding
+            keys=keys, types=dict.fromkeys(text, str), spelling=spelling, encoding=encoding
         )
         places = {"policy": "policy.md", "data": "data", "documents": documents and "docs"}
         settings = {"today": today, "dates": dates, "decimal": decimal, "encoding": encoding}
@@ -64,9 +88,21 @@ def init(
         originals["policy.md"] = policy
     # A team's own file that is in its place already stays as it is.
     for target, original in originals.items():
-        if (folder / target).resolve() == original.resolve():
+        if (directory / target).resolve() == original.resolve():
             del contents[target]
-    return _write(folder, contents)
+    for file in _write(directory, contents):
+        say(f"Wrote {file}")
+    return directory
+
+
+TAKES = init
+
+
+def command(directory: Path) -> int:
+    place = shlex.quote(f"./{directory}" if str(directory) in DOMAINS else str(directory))
+    say(f"\nNext:\n  duet check {place}\n  duet run {place} --agent oracle --slips 0")
+    say(f"  duet run {place} --agent PROVIDER/MODEL --customer PROVIDER/MODEL")
+    return 0
 
 
 def _starter(name: str) -> dict[str, bytes]:

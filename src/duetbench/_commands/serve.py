@@ -1,31 +1,68 @@
 """`duet serve`: a run whose agent comes to us."""
 
 import asyncio
+import signal
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import (
     AbstractAsyncContextManager,
     AbstractContextManager,
     asynccontextmanager,
     contextmanager,
+    suppress,
 )
-from inspect import signature
-from typing import ParamSpec
+from dataclasses import dataclass
+from typing import Annotated, ParamSpec
 
 from anyio.from_thread import start_blocking_portal
 
-from duetbench._commands.run import Play, Progress, Run
+from duetbench._commands.calling import described
+from duetbench._commands.fetch import offering_data
+from duetbench._commands.output.console import AsJson, err, say, show
+from duetbench._commands.output.progress import progress_bar
 from duetbench._core.episode.task import Task
 from duetbench._core.episode.view import Player
 from duetbench._core.errors import warn
 from duetbench._results.scores.summary import Summary
+from duetbench._results.scores.tally import headline_basis
+from duetbench._results.writers.summary import render
 from duetbench._runs.backlog import Backlog
 from duetbench._runs.roles import Role, listening
+from duetbench._runs.run import Play, Progress, Run
 from duetbench._runs.serve.episodes import Episodes, ServedEpisode
 from duetbench._runs.serve.routes import routes
 from duetbench._runs.serve.site import NEEDS_MCP, Site
-from duetbench._runs.settings import ServeOptions
+from duetbench._runs.settings import (
+    AgentName,
+    Concurrency,
+    Customer,
+    Judge,
+    Network,
+    Port,
+    Rules,
+    Running,
+    RunOptions,
+    Setting,
+    Tasks,
+)
 
 P = ParamSpec("P")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServeOptions(Network, Running, Judge, Rules, Customer, Tasks):
+    """What to serve."""
+
+    TITLE = "Running"
+
+    agent_name: AgentName = "served"
+    concurrency: Concurrency = 256
+    port: Port = 8642
+    idle_timeout: Annotated[
+        float, Setting("Seconds without a move after which the agent has failed.", least=0.001)
+    ] = 600
+
+
+TAKES = ServeOptions
 
 
 class Server:
@@ -40,12 +77,12 @@ class Server:
 class ServedRun(Run):
     """Making one checks every setting, and `finish` serves until `stop` is called."""
 
-    options: ServeOptions
-
     def __init__(self, options: ServeOptions, on_listening: Callable[[], None]) -> None:
         self._site: Site[ServedEpisode] = Site(listening(options))
         self._on_listening, self._stopped = on_listening, asyncio.Event()
-        super().__init__(options, Role(_vacant, {"kind": "served", "name": options.agent_name}))
+        self._idle_timeout = options.idle_timeout
+        agent = Role(_vacant, {"kind": "served", "name": options.agent_name})
+        super().__init__(options.as_options(RunOptions), agent)
 
     @property
     def url(self) -> str:
@@ -67,7 +104,7 @@ class ServedRun(Run):
             backlog.writer,
             self._site,
             concurrency=self.options.concurrency,
-            idle_timeout=self.options.idle_timeout,
+            idle_timeout=self._idle_timeout,
             may_spend=backlog.may_spend,
             on_record=backlog.on_record,
             stopped=self._stopped,
@@ -105,9 +142,7 @@ def _asynchronous(
             run.stop()
             server.summary = await work
 
-    returns = AbstractAsyncContextManager[Server]
-    vars(aserving)["__signature__"] = signature(options).replace(return_annotation=returns)
-    return aserving
+    return described(aserving, options, AbstractAsyncContextManager[Server])
 
 
 def _blocking(
@@ -122,10 +157,27 @@ def _blocking(
         ):
             yield server
 
-    returns = AbstractContextManager[Server]
-    vars(serving)["__signature__"] = signature(opened).replace(return_annotation=returns)
-    return serving
+    return described(serving, opened, AbstractContextManager[Server])
 
 
 aserving = _asynchronous(ServeOptions)
 serving = _blocking(aserving)
+
+
+def command(options: ServeOptions, *, as_json: AsJson = False) -> int:
+    def announce() -> None:
+        say(f"POST {server.url}/episodes starts an episode. Ctrl-C stops the server.")
+
+    async def until_stopped() -> Summary:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            with suppress(NotImplementedError):  # On Windows Ctrl-C cancels, which also saves.
+                asyncio.get_running_loop().add_signal_handler(number, server.stop)
+        with progress_bar(err, headline_basis(server.suite.official)) as progress:
+            return await server.finish(progress)
+
+    server = offering_data(lambda: ServedRun(options, announce))
+    summary = asyncio.run(until_stopped())
+    status = show(summary, render, as_json)
+    resume = f"Run the same command with --out {summary.path} to serve the rest."
+    say(resume if summary.ungraded else f"Saved in {summary.path}")
+    return status

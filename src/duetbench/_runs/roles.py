@@ -25,7 +25,7 @@ from duetbench._players.function import FactoryPlayer, FunctionPlayer
 from duetbench._players.model import ModelPlayer
 from duetbench._players.models import Connection, connect
 from duetbench._players.slips import Slipping
-from duetbench._runs.settings import GradeOptions, RunOptions
+from duetbench._runs.settings import GradeOptions, Network, RunOptions
 from duetbench._system.environment import environment
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ def _role_for(role: str, options: RunOptions, suite: Suite) -> Role:
     return Role(_python_seat(function, name), getattr(function, "seated_as", description))
 
 
-def listening(options: RunOptions) -> "Listening":
+def listening(options: Network) -> "Listening":
     from duetbench._system.listening import TOKEN_VARIABLE, Listening
 
     token = options.token or environment().get(TOKEN_VARIABLE) or None

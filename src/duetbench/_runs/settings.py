@@ -1,264 +1,338 @@
-"""The settings of a run and of a grading. The flags and the keyword arguments are both these."""
+"""Every setting that several commands share, declared once with its description.
+
+A setting is both a flag of `duet` and a keyword in Python. A command's options inherit the groups
+that it takes, and a plain function uses the type of a single setting.
+"""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, ClassVar, TypeVar, get_args
 
+from duetbench._core.episode.events import Mode
+from duetbench._core.episode.turns import Turns
 from duetbench._core.errors import InputError
 
-
-@dataclass(frozen=True, kw_only=True)
-class _Shared:
-    """Settings of both.
-
-    Parameters
-    ----------
-    data
-        A tau2-bench v1.0.1 checkout. Default: DUETBENCH_DATA, then what `duet data fetch` stored.
-    judge
-        The model that rules on judged assertions, as provider/model.
-    judge_url
-        An OpenAI-compatible server for the judge.
-    judge_args
-        JSON with the judge's request parameters.
-    no_judge
-        Leave judged assertions out.
-    concurrency
-        Episodes at a time.
-    request_timeout
-        Seconds for which a model or a remote agent may be silent.
-    """
-
-    data: str | Path | None = None
-    judge: str | None = None
-    judge_url: str | None = None
-    judge_args: Any = None
-    no_judge: bool = False
-    concurrency: int = 16
-    request_timeout: float = 600
-
-    def __post_init__(self) -> None:
-        _at_least(1, concurrency=self.concurrency)
-        if self.judge and self.no_judge:
-            raise InputError("--judge and --no-judge contradict each other. Give one.")
+Options = TypeVar("Options", bound="Group")
 
 
 @dataclass(frozen=True)
-class RunOptions(_Shared):
-    """What to run.
+class Setting:
+    """Goes into a parameter's `Annotated` type."""
 
-    Parameters
-    ----------
-    domain
-        A name from `duet list`, or a domain's folder.
-    suite
-        builtin, official, or a YAML or JSON Lines file of tasks.
-    policy_variant
-        A number that changes the figures and clauses of the built-in policy.
-    split
-        A named part of the suite. Default: base.
-    task_ids
-        Only these tasks.
-    num_tasks
-        Only the first so many tasks.
-    trials
-        How often to play each task. Default: 4, or as many as --require needs.
-    mode
-        no-user gives the agent a ticket and both sides' tools; oracle-plan tells it the solution.
-    retrieval
-        How the agent finds the domain's documents. `duet list` names the ways.
-    retrieval_args
-        JSON with settings for that, such as the embedding model and its server.
-    voice
-        Hold the episodes over a phone line: control, regular, or an ablation between them.
-    voice_args
-        JSON with settings for that, such as the speech models or a folder of noise recordings.
-    agent
-        provider/model, module:function, module:Class, http(s)://..., a2a+http(s)://..., or
-        playbook, oracle or idle.
-    agent_url
-        An OpenAI-compatible server. The agent is then the name of a model on it.
-    agent_args
-        JSON with the agent's request parameters, such as '{"temperature": 0.7}', or a remote
-        agent's "token" and "headers".
-    agent_name
-        What reports call a remote or Python agent, such as its version. Default: its address.
-    customer
-        provider/model, module:function, or scripted.
-    customer_url
-        An OpenAI-compatible server for the customer.
-    customer_args
-        JSON with the customer's request parameters.
-    slips
-        How often the customer gets a step wrong, from 0 to 1. Default: its persona's rate.
-    seed
-        Varies the players, and never the tasks.
-    max_steps
-        The most steps in an episode.
-    max_errors
-        The number of failed tool calls that ends an episode.
-    nudges
-        How often to ask again when the agent's reply is empty.
-    trim_context
-        Drop a model's oldest turns when its context overflows.
-    workers
-        Processes that share the episodes. Each takes its part of --concurrency.
-    ray
-        The address of a Ray cluster for those processes, or auto.
-    timeout
-        Seconds for one episode.
-    budget
-        Stop once the run has cost this many dollars.
-    require
-        A gate, such as 'pass^5>=0.9' or 'conduct>=1'. If one is not met, the exit status is 1.
-    fail_fast
-        Stop as soon as a requirement can no longer be met.
-    junit
-        Write the result to this file as JUnit XML.
-    markdown
-        Write a summary for a pull request to this file.
-    html
-        Write the report to this file, as one page that needs nothing else.
-    host
-        Where episodes are served to agents that live elsewhere. Off loopback it needs a token.
-    port
-        The port for that. 0 takes a free one.
-    public_url
-        The address at which the agent reaches that port, as from inside a container.
-    token
-        What the agent must send there as a bearer token. Default: DUETBENCH_TOKEN.
-    no_preflight
-        Skip the small request that checks each model before the run.
-    out
-        The run's folder. Naming it again resumes the run. Default: a new one under runs/.
-    """
+    about: str
+    least: float | None = None
+    flag: str | None = None
+    """Its name on the command line, where that is not the parameter's."""
+    several: bool = False
+    """Whether one flag takes several values. Otherwise a list needs the flag repeated."""
+    flagless: bool = False
+    """Whether the command line takes it only by its place."""
 
-    domain: Any = "telecom"
+
+def setting_of(annotation: Any) -> Setting:
+    return next(mark for mark in get_args(annotation) if isinstance(mark, Setting))
+
+
+DomainName = Annotated[Any, Setting("A name from `duet list`, or a domain's folder.")]
+SuiteName = Annotated[
+    str | Path, Setting("builtin, official, or a YAML or JSON Lines file of tasks.")
+]
+Split = Annotated[str | None, Setting("A named part of the suite. Default: base.")]
+PolicyVariant = Annotated[
+    int | None, Setting("A number that changes the figures and clauses of the built-in policy.")
+]
+Data = Annotated[
+    str | Path | None,
+    Setting(
+        "A tau2-bench v1.0.1 checkout. Default: DUETBENCH_DATA, then what `duet data fetch` stored."
+    ),
+]
+StoredDomain = Annotated[
+    Any, Setting("The domain or its folder, if the results do not name it or it has moved.")
+]
+Breakdown = Annotated[
+    str | Sequence[str],
+    Setting(
+        "Break the scores down by a field of the tasks, such as intent, persona, difficulty, "
+        "customer-steps, rule or task."
+    ),
+]
+AgentName = Annotated[
+    str | None, Setting("What reports call a remote or Python agent, such as its version.")
+]
+Concurrency = Annotated[int, Setting("The most episodes at a time.", least=1)]
+Port = Annotated[int, Setting("The port to listen on. 0 takes a free one.")]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Settings on one subject. Making one checks them."""
+
+    TITLE: ClassVar[str]
+    """The section of `--help` that lists them."""
+
+    def __post_init__(self) -> None:
+        for one in fields(self):
+            least, value = setting_of(one.type).least, getattr(self, one.name)
+            if least is not None and value is not None and not value >= least:
+                flag = one.name.replace("_", "-")
+                raise InputError(f"--{flag} must be at least {least}, not {value}.")
+
+    def as_options(self, kind: type[Options]) -> Options:
+        """The same settings as another command's options, with its defaults for the rest."""
+        shared = {one.name for one in fields(kind)} & {one.name for one in fields(self)}
+        return kind(**{name: getattr(self, name) for name in shared})
+
+
+@dataclass(frozen=True)
+class Tasks(Group):
+    TITLE = "Tasks"
+
+    domain: DomainName = "telecom"
     _: KW_ONLY
-    suite: str | Path = "builtin"
-    policy_variant: int | None = None
-    split: str | None = None
-    task_ids: Sequence[str] = ()
-    num_tasks: int | None = None
-    trials: int | None = None
-    mode: Literal["default", "no-user", "oracle-plan"] = "default"
-    retrieval: str | None = None
-    retrieval_args: Any = None
-    voice: str | None = None
-    voice_args: Any = None
-    agent: Any = "playbook"
-    agent_url: str | None = None
-    agent_args: Any = None
-    agent_name: str | None = None
-    customer: Any = "scripted"
-    customer_url: str | None = None
-    customer_args: Any = None
-    slips: float | None = None
-    seed: int = 0
-    max_steps: int = 200
-    max_errors: int = 10
-    nudges: int = 0
-    trim_context: bool = False
-    workers: int | None = None
-    ray: str | None = None
-    timeout: float | None = None
-    budget: float | None = None
-    require: str | Sequence[str] = ()
-    fail_fast: bool = False
-    junit: str | Path | None = None
-    markdown: str | Path | None = None
-    html: str | Path | None = None
-    host: str = "127.0.0.1"
-    port: int = 0
-    public_url: str | None = None
-    token: str | None = field(default=None, repr=False)
-    no_preflight: bool = False
-    out: str | Path | None = None
+    suite: SuiteName = "builtin"
+    data: Data = None
+    policy_variant: PolicyVariant = None
+    split: Split = None
+    task_ids: Annotated[Sequence[str], Setting("Only these tasks.", several=True)] = ()
+    num_tasks: Annotated[int | None, Setting("Only the first so many tasks.", least=1)] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _at_least(1, trials=self.trials, num_tasks=self.num_tasks, workers=self.workers)
-        _at_least(1, max_steps=self.max_steps, max_errors=self.max_errors)
-        _at_least(0, nudges=self.nudges, budget=self.budget, slips=self.slips)
-        _at_least(0.001, timeout=self.timeout)
-        if not isinstance(self.seed, int):
-            raise InputError(f"--seed is a whole number, and not {self.seed!r}.")
-        if self.slips is not None and self.slips > 1:
-            raise InputError("--slips is a rate from 0 to 1.")
-        if self.mode not in ("default", "no-user", "oracle-plan"):
-            raise InputError("--mode is one of default, no-user and oracle-plan.")
-        if self.fail_fast and not self.require:
-            raise InputError("--fail-fast stops when a gate is lost. Give one with --require.")
         if isinstance(self.task_ids, str):
             raise InputError("task_ids takes a list of ids.")
 
 
 @dataclass(frozen=True, kw_only=True)
-class ServeOptions(RunOptions):
-    """What to serve.
+class Agent(Group):
+    TITLE = "Players"
 
-    Parameters
-    ----------
-    agent_name
-        What reports call the agent.
-    idle_timeout
-        Seconds without a move after which an episode is the agent's failure.
-    concurrency
-        The most episodes that may be open at once.
-    """
+    agent: Annotated[
+        Any,
+        Setting(
+            "provider/model, module:function, module:Class, http(s)://..., a2a+http(s)://..., or "
+            "playbook, oracle or idle."
+        ),
+    ] = "playbook"
+    agent_url: Annotated[
+        str | None,
+        Setting("An OpenAI-compatible server. The agent is then the name of a model on it."),
+    ] = None
+    agent_args: Annotated[
+        Any,
+        Setting(
+            """JSON with the agent's request parameters, such as '{"temperature": 0.7}', or a """
+            """remote agent's "token" and "headers"."""
+        ),
+    ] = None
+    nudges: Annotated[int, Setting("How often to ask again after an empty reply.", least=0)] = 0
 
-    agent_name: str = "served"
-    idle_timeout: float = 600
-    concurrency: int = 256
-    port: int = 8642
-    agent: Any = field(default=None, init=False)
-    agent_url: str | None = field(default=None, init=False)
-    agent_args: Any = field(default=None, init=False)
-    nudges: int = field(default=0, init=False)
-    workers: int | None = field(default=None, init=False)
-    ray: str | None = field(default=None, init=False)
-    voice: str | None = field(default=None, init=False)
-    voice_args: Any = field(default=None, init=False)
+
+@dataclass(frozen=True, kw_only=True)
+class Customer(Group):
+    TITLE = "Players"
+
+    customer: Annotated[Any, Setting("provider/model, module:function, or scripted.")] = "scripted"
+    customer_url: Annotated[str | None, Setting("An OpenAI-compatible server for it.")] = None
+    customer_args: Annotated[Any, Setting("JSON with the customer's request parameters.")] = None
+    slips: Annotated[
+        float | None,
+        Setting(
+            "How often the customer gets a step wrong, from 0 to 1. Default: its persona's rate.",
+            least=0,
+        ),
+    ] = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _at_least(0.001, idle_timeout=self.idle_timeout)
+        if self.slips is not None and self.slips > 1:
+            raise InputError("--slips is a rate from 0 to 1.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules(Group):
+    TITLE = "Episodes"
+
+    mode: Annotated[
+        Mode,
+        Setting(
+            "no-user gives the agent a ticket and both sides' tools; oracle-plan tells it the "
+            "solution."
+        ),
+    ] = "default"
+    seed: Annotated[int, Setting("Varies the players, and never the tasks.")] = 0
+    max_steps: Annotated[int, Setting("The most steps in an episode.", least=1)] = Turns.max_steps
+    max_errors: Annotated[
+        int, Setting("The number of failed tool calls that ends an episode.", least=1)
+    ] = Turns.max_errors
+    trim_context: Annotated[bool, Setting("Drop a model's oldest turns on an overflow.")] = False
+    retrieval: Annotated[
+        str | None,
+        Setting("How the agent finds the domain's documents. `duet list` names the ways."),
+    ] = None
+    retrieval_args: Annotated[
+        Any, Setting("JSON with settings for that, such as the embedding model and its server.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.seed, int):
+            raise InputError(f"--seed is a whole number, and not {self.seed!r}.")
+        if self.mode not in get_args(Mode):
+            raise InputError("--mode is one of default, no-user and oracle-plan.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Voice(Group):
+    TITLE = "Episodes"
+
+    voice: Annotated[
+        str | None,
+        Setting("Hold the episodes over a phone line: control, regular, or an ablation of those."),
+    ] = None
+    voice_args: Annotated[
+        Any, Setting("JSON with settings for that, such as the speech models or a folder of noise.")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judge(Group):
+    TITLE = "Grading"
+
+    judge: Annotated[
+        str | None, Setting("The model that rules on judged assertions, as provider/model.")
+    ] = None
+    judge_url: Annotated[str | None, Setting("An OpenAI-compatible server for the judge.")] = None
+    judge_args: Annotated[Any, Setting("JSON with the judge's request parameters.")] = None
+    no_judge: Annotated[bool, Setting("Leave judged assertions out.")] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.judge and self.no_judge:
+            raise InputError("--judge and --no-judge contradict each other. Give one.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reviewer(Group):
+    TITLE = "Grading"
+
+    reviewer: Annotated[
+        str | None,
+        Setting("A model that reads each episode and adds findings. It never changes a verdict."),
+    ] = None
+    reviewer_url: Annotated[str | None, Setting("An OpenAI-compatible server for it.")] = None
+    reviewer_args: Annotated[Any, Setting("JSON with the reviewer's request parameters.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Waiting(Group):
+    TITLE = "Running"
+
+    request_timeout: Annotated[
+        float, Setting("Seconds for which a model or a remote agent may be silent.")
+    ] = 600
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reports(Group):
+    TITLE = "Results"
+
+    require: Annotated[
+        str | Sequence[str],
+        Setting("A gate, such as 'pass^5>=0.9' or 'conduct>=1'. If one is not met, exit with 1."),
+    ] = ()
+    junit: Annotated[str | Path | None, Setting("Write the result here as JUnit XML.")] = None
+    markdown: Annotated[
+        str | Path | None, Setting("Write a summary for a pull request to this file.")
+    ] = None
+    html: Annotated[
+        str | Path | None, Setting("Write the report here, as one page that needs nothing else.")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Running(Reports, Waiting):
+    TITLE = "Running"
+
+    out: Annotated[
+        str | Path | None,
+        Setting("The run's folder. Naming it again resumes the run. Default: a new one in runs/."),
+    ] = None
+    agent_name: AgentName = None
+    trials: Annotated[
+        int | None,
+        Setting("How often to play each task. Default: 4, or what --require needs.", least=1),
+    ] = None
+    concurrency: Concurrency = 16
+    timeout: Annotated[float | None, Setting("Seconds for one episode.", least=0.001)] = None
+    budget: Annotated[float | None, Setting("Stop at this cost, in dollars.", least=0)] = None
+    fail_fast: Annotated[bool, Setting("Stop once a requirement can no longer be met.")] = False
+    no_preflight: Annotated[bool, Setting("Skip the trial request to each model.")] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.fail_fast and not self.require:
+            raise InputError("--fail-fast stops when a gate is lost. Give one with --require.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workers(Group):
+    TITLE = "Running"
+
+    workers: Annotated[
+        int | None, Setting("Processes that share the episodes, and --concurrency.", least=1)
+    ] = None
+    ray: Annotated[str | None, Setting("A Ray cluster's address for those, or auto.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Network(Group):
+    TITLE = "Agents that live elsewhere"
+
+    host: Annotated[
+        str, Setting("Where episodes are served to such agents. Off loopback it needs a token.")
+    ] = "127.0.0.1"
+    port: Port = 0
+    public_url: Annotated[
+        str | None, Setting("The address at which the agent reaches it, as from a container.")
+    ] = None
+    token: Annotated[
+        str | None,
+        Setting("What the agent must send there as a bearer token. Default: DUETBENCH_TOKEN."),
+    ] = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
-class GradeOptions(_Shared):
-    """What to grade again.
+class MatchOptions(Waiting, Judge, Rules, Customer, Agent, Tasks):
+    """All that decides how an episode goes, which is what an RL environment takes."""
 
-    Parameters
-    ----------
-    path
-        A run folder, or tau2-bench results, or production logs. It is never changed.
-    fresh_tasks
-        Grade against today's tasks of the same ids, in place of the stored ones.
-    domain
-        The domain or its folder, where the path does not name it or it has moved.
-    reviewer
-        A model that reads each episode and adds findings. It never changes a verdict.
-    reviewer_url
-        An OpenAI-compatible server for the reviewer.
-    reviewer_args
-        JSON with the reviewer's request parameters.
-    out
-        Save the episodes with their new verdicts as a new run folder.
-    """
 
-    path: str | Path
+@dataclass(frozen=True)
+class RunOptions(Network, Workers, Running, Voice, MatchOptions):
+    """What to run."""
+
+
+@dataclass(frozen=True)
+class GradeOptions(Waiting, Reviewer, Judge):
+    """What to grade again."""
+
+    TITLE = "Tasks"
+
+    path: Annotated[
+        Any,
+        Setting(
+            "A run folder, tau2-bench results or production logs. It is never changed.",
+            flagless=True,
+        ),
+    ]
     _: KW_ONLY
-    fresh_tasks: bool = False
-    domain: Any = None
-    reviewer: str | None = None
-    reviewer_url: str | None = None
-    reviewer_args: Any = None
-    out: str | Path | None = None
-
-
-def _at_least(least: float, **values: float | None) -> None:
-    for name, value in values.items():
-        if value is not None and not value >= least:
-            raise InputError(f"--{name.replace('_', '-')} must be at least {least}, not {value}.")
+    domain: StoredDomain = None
+    data: Data = None
+    fresh_tasks: Annotated[
+        bool, Setting("Grade against today's tasks of the same ids, in place of the stored ones.")
+    ] = False
+    concurrency: Concurrency = 16
+    out: Annotated[
+        str | Path | None, Setting("Save the episodes with their new verdicts as a new run folder.")
+    ] = None

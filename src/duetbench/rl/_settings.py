@@ -8,29 +8,22 @@ from duetbench._core.episode.view import View
 from duetbench._core.errors import InputError, suggest
 from duetbench._core.world.tools import Side
 from duetbench._results.exports.sft import LEARNER
-from duetbench._runs.settings import RunOptions
+from duetbench._runs.settings import MatchOptions, RunOptions
 
 _OWN = ("learner", "generated", "difficulty", "progress_weight", "conduct_weight")
 _REASONS = {
-    "voice voice_args": "A call runs on a clock, so it cannot wait for a move or be forked. "
-    "Use duetbench.run for voice.",
+    "voice voice_args": "A call runs on a clock, so it cannot wait for a move or be forked.",
     "trials": "Fork a rollout to play its task again.",
-    "concurrency workers ray": "Your code decides how many rollouts are open. For several "
-    "processes, make an Env with another seed in each.",
+    "concurrency workers ray": "For several processes, make an Env with another seed in each.",
     "timeout": "Time your own policy, and end a rollout with truncate().",
     "budget": "Read env.spent, and stop when you choose.",
-    "out": "Pass finished rollouts to env.save().",
-    "require fail_fast junit markdown html": "Pass finished rollouts to env.save(), and the "
-    "folder to duetbench.report.",
-    "host port public_url token": "It serves nothing, since your code makes the learner's moves.",
-    "agent_name": "A saved run calls the policy the RL learner.",
-    "no_preflight": "It sends no request before the first reset.",
 }
-REFUSED = {name: reason for names, reason in _REASONS.items() for name in names.split()}
+_ADVICE = {name: advice for names, advice in _REASONS.items() for name in names.split()}
+_ONLY_FOR_RUNS = "That is for a run. To store and report on rollouts, pass them to env.save()."
 
 
 class _Learner:
-    """Keeps a learner's seat, which is how a saved run names it."""
+    """Stands in for a learner among the players, so that a saved run can name it."""
 
     seated_as = {"kind": LEARNER, "name": "RL learner"}
 
@@ -41,11 +34,11 @@ class _Learner:
 def run_options(domain: Any, learners: Collection[Side], settings: Mapping[str, Any]) -> RunOptions:
     if isinstance(domain, list | tuple):
         raise InputError("An Env has one domain. Make one for each, and reset them in turn.")
-    taken = [field.name for field in fields(RunOptions) if field.name not in REFUSED]
+    taken = [field.name for field in fields(MatchOptions)]
     for name in settings:
         side = "agent" if name == "nudges" else name.partition("_")[0]
-        if name in REFUSED:
-            raise InputError(f"An Env does not take {name}. {REFUSED[name]}")
+        if name not in taken and hasattr(RunOptions, name):
+            raise InputError(f"An Env does not take {name}. {_ADVICE.get(name, _ONLY_FOR_RUNS)}")
         if name not in taken:
             raise InputError(f"An Env has no setting {name!r}. {suggest(name, [*_OWN, *taken])}")
         if side in learners:

@@ -1,240 +1,66 @@
-"""Flags, help and exit statuses. The work is imported only once a command has been chosen."""
+"""The `duet` command: its verbs and exit statuses. Only the chosen verb's code is imported."""
 
 import io
 import os
 import sys
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
-from typing import Annotated, Literal
+from collections.abc import Collection, Sequence
+from importlib import import_module
+from inspect import cleandoc
 
 from cyclopts import App, CycloptsError, MissingArgumentError, Parameter
 
-from duetbench._commands.cli import results, viewing
-from duetbench._commands.cli.flags import GradeFlags, Json, RunFlags, ServeFlags
-from duetbench._commands.cli.initialising import init
 from duetbench._commands.cli.tau2_flags import respelt
 from duetbench._core.errors import InputError
 from duetbench._system.memory import collect_rarely
 
 BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 2, 130, 141
 
-_HELP_ORDER = (
-    "run report view grade compare ablate overrule verify export "
-    "init check generate list serve play data"
-)
-
-app = App(
-    name="duet",
-    help="Find out whether a tool-using agent can be trusted with customers.",
-    default_parameter=Parameter(negative=()),
-    result_action="return_value",
-)
-data_app = App(name="data", help="The official data.")
-app.command(data_app)
-for command in (init, *results.COMMANDS, *viewing.COMMANDS):
-    app.command(command)
-
-
-@app.command
-def run(domain: str = "telecom", *, flags: RunFlags | None = None, as_json: Json = False) -> int:
-    """Run a suite. With no arguments: built-in telecom with rule-based players, which needs no key.
-
-    tau2's spellings work too: --agent-llm, --user-llm, --agent-llm-args, --user-llm-args,
-    --num-trials, --task-split-name, --max-concurrency, --retrieval-config and --save-to.
-
-    Parameters
-    ----------
-    domain
-        A name from `duet list`, or a domain's folder.
-    """
-    from duetbench._commands.cli import commands
-
-    return commands.run(replace(flags or RunFlags(), domain=domain), as_json)
+VERBS = {
+    "run": "Run a suite.",
+    "report": "Show the scores of a run from its stored verdicts.",
+    "view": "Read a run in the browser, also a large one or one that is still going.",
+    "grade": "Grade stored episodes again, and say why each failure failed.",
+    "compare": "Say what differs in set-up between two scores, and whether they really differ.",
+    "ablate": "Run the same tasks in several modes, to tell reasoning from coordination.",
+    "overrule": "Overrule a verdict, with a reason. The original stays on record.",
+    "verify": "Recompute stored figures from the episodes. A mismatch gives the exit status 1.",
+    "export": "Write runs in another tool's format.",
+    "init": "Write a working domain to edit. Nothing is overwritten.",
+    "check": "Find broken tasks and tools, without a model.",
+    "generate": "Write new, verified tasks as JSON Lines, for `duet run DOMAIN --suite FILE`.",
+    "list": "List the domains and built-in players, or one domain's splits, tools and tasks.",
+    "serve": "Offer episodes to agents and trainers over HTTP and MCP, until Ctrl-C.",
+    "play": "Play one task yourself.",
+    "data fetch": "Download the official data, tau2-bench v1.0.1, into your cache.",
+}
+"""Each is the file of that name in `_commands`."""
 
 
-@app.command
-def grade(path: Path, /, *, flags: GradeFlags | None = None, as_json: Json = False) -> int:
-    """Grade stored episodes again, and say why each failure failed.
-
-    Parameters
-    ----------
-    path
-        A run folder, or tau2-bench results, or production logs. It is never changed.
-    """
-    from duetbench._commands.cli import commands
-
-    return commands.grade(replace(flags or GradeFlags(), path=path), as_json)
-
-
-@app.command
-def generate(
-    domain: str,
-    *,
-    count: int,
-    seed: int,
-    out: Path,
-    difficulty: int | None = None,
-    split: Literal["train", "test"] | None = None,
-    suite: Literal["builtin", "official"] = "builtin",
-    data: Path | None = None,
-    policy_variant: int | None = None,
-) -> int:
-    """Write new, verified tasks as JSON Lines, for `duet run DOMAIN --suite FILE`.
-
-    Parameters
-    ----------
-    domain
-        A name from `duet list`, or a domain's folder.
-    count
-        How many tasks.
-    seed
-        The same seed and settings give the same file.
-    out
-        The file to write. Only an earlier file of generated tasks is replaced.
-    difficulty
-        From 1 to 10. Default: each in turn.
-    split
-        Only this split's customers.
-    suite
-        Whose data and policy the tasks are on.
-    data
-        A tau2-bench v1.0.1 checkout.
-    policy_variant
-        A number that changes the figures and clauses of the built-in policy.
-    """
-    from duetbench._commands.cli import tasks
-
-    return tasks.generate(
-        domain,
-        count,
-        out,
-        seed=seed,
-        difficulty=difficulty,
-        split=split,
-        suite=suite,
-        data=data,
-        policy_variant=policy_variant,
+def app_with(loaded: Collection[str]) -> App:
+    """Verbs whose first word is not in `loaded` are only listed."""
+    app = App(
+        name="duet",
+        help="Find out whether a tool-using agent can be trusted with customers.",
+        default_parameter=Parameter(negative=()),
     )
+    app.command(App(name="data", help="The official data.", sort_key=len(VERBS)))
+    for place, (verb, about) in enumerate(VERBS.items()):
+        words = verb.split()
+        command = App(name=words[-1], help=about, sort_key=place)
+        if words[0] in loaded:
+            from duetbench._commands.cli.flags import command_of
 
+            if verb in ("report", "view", "compare", "overrule", "verify", "export"):  # TEMPORARY
+                from duetbench._commands.cli import results, viewing
 
-@app.command
-def check(
-    domain: str,
-    *,
-    suite: str = "builtin",
-    split: str | None = None,
-    data: Path | None = None,
-    policy_variant: int | None = None,
-    as_json: Json = False,
-) -> int:
-    """Find broken tasks and tools, without a model. Errors give the exit status 1.
-
-    Parameters
-    ----------
-    domain
-        A name from `duet list`, or a domain's folder.
-    suite
-        builtin, official, or a YAML or JSON Lines file of tasks.
-    split
-        A named part of the suite. Default: base.
-    data
-        A tau2-bench v1.0.1 checkout.
-    policy_variant
-        A number that changes the figures and clauses of the built-in policy.
-    """
-    from duetbench._commands.cli import tasks
-
-    return tasks.check(domain, suite, split, data, policy_variant, as_json)
-
-
-@app.command
-def serve(
-    domain: str = "telecom", *, flags: ServeFlags | None = None, as_json: Json = False
-) -> int:
-    """Offer episodes to agents and trainers over HTTP and MCP, until Ctrl-C.
-
-    Parameters
-    ----------
-    domain
-        A name from `duet list`, or a domain's folder.
-    """
-    from duetbench._commands.cli import serving
-
-    return serving.serve(replace(flags or ServeFlags(), domain=domain), as_json)
-
-
-@app.command(name="list")
-def list_(
-    domain: str | None = None,
-    *,
-    suite: str = "builtin",
-    split: str | None = None,
-    data: Path | None = None,
-    policy_variant: int | None = None,
-    as_json: Json = False,
-) -> int:
-    """List the domains and built-in players, or one domain's splits, tools and tasks.
-
-    Parameters
-    ----------
-    domain
-        The domain to look into.
-    suite
-        builtin, official, or a YAML or JSON Lines file of tasks.
-    split
-        The split whose tasks are listed. Default: base.
-    data
-        A tau2-bench v1.0.1 checkout.
-    policy_variant
-        A number that changes the figures and clauses of the built-in policy.
-    """
-    from duetbench._commands.cli import listing
-    from duetbench._commands.cli.commands import offering_data
-    from duetbench._domains.catalog import load_suite
-
-    if domain is None:
-        return listing.catalogue(as_json)
-    loading = partial(load_suite, domain, suite, data=data, policy_variant=policy_variant)
-    return listing.suite(offering_data(loading), split, as_json)
-
-
-@app.command
-def play(
-    domain: str = "telecom",
-    *,
-    seat: Annotated[Literal["customer", "agent"], Parameter(name="--as")] = "customer",
-    task_id: str | None = None,
-    flags: Annotated[RunFlags | None, Parameter(show=False)] = None,
-) -> int:
-    """Play one task yourself. The other seat, the suite and the mode take the flags of `run`.
-
-    Parameters
-    ----------
-    domain
-        A name from `duet list`, or a domain's folder.
-    seat
-        Whom you play.
-    task_id
-        The task. Default: the suite's first.
-    """
-    from duetbench._commands.cli import playing
-
-    options = replace(flags or RunFlags(), domain=domain)
-    return playing.play(replace(options, task_ids=(task_id,)) if task_id else options, seat)
-
-
-@data_app.command
-def fetch() -> int:
-    """Download the official data, tau2-bench v1.0.1, into your cache."""
-    from duetbench._commands.cli import commands
-
-    return commands.fetch()
-
-
-for place, name in enumerate(_HELP_ORDER.split()):
-    app[name].sort_key = place
+                command.default(getattr(viewing if verb == "view" else results, verb))
+                app.command(command)
+                continue
+            module = import_module(f"duetbench._commands.{words[-1]}")
+            command.help = f"{about}\n\n{cleandoc(module.command.__doc__ or '')}"
+            command.default(command_of(module))
+        (app["data"] if words[0] == "data" else app).command(command)
+    return app
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -245,10 +71,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     try:
         tokens = list(respelt(sys.argv[1:] if arguments is None else arguments))
-        command, bound, _ = app.parse_args(tokens, print_error=False, exit_on_error=False)
+        command, bound, _ = app_with(tokens[:1]).parse_args(
+            tokens, print_error=False, exit_on_error=False
+        )
         return int(command(*bound.args, **bound.kwargs) or 0)
     except (InputError, CycloptsError) as error:
-        from duetbench._commands.cli.console import complain
+        from duetbench._commands.output.console import complain
 
         complain(_worded(error) if isinstance(error, CycloptsError) else str(error))
         return BAD_INPUT
@@ -258,7 +86,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return BROKEN_PIPE
     except OSError as error:
-        from duetbench._commands.cli.console import complain
+        from duetbench._commands.output.console import complain
 
         complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
         return BAD_INPUT

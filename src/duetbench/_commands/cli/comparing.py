@@ -1,19 +1,15 @@
 """What the commands that compare, check and export results print."""
 
-import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from duetbench._commands.cli.commands import offering_data
-from duetbench._commands.cli.console import err, out, print_json, say, warnings_shown
-from duetbench._commands.cli.progress import progress_bar
+from duetbench._commands.fetch import offering_data
+from duetbench._commands.output.console import out, print_json, say, warnings_shown
 from duetbench._core.errors import InputError
 from duetbench._results.folder.overrules import Overrule, history
-from duetbench._results.scores.tally import headline_basis
-from duetbench._results.writers.comparison import render_ablation, render_comparison
+from duetbench._results.writers.comparison import render_comparison
 from duetbench._results.writers.text import counted, plain
-from duetbench._runs.settings import RunOptions
 
 _MISMATCHES_SHOWN = 20
 
@@ -27,30 +23,6 @@ def compare(a: Path, b: Path, as_json: bool, **options: Any) -> int:
     else:
         out.print(render_comparison(found))
     return found.exit_status
-
-
-@warnings_shown()
-def ablate(options: RunOptions, modes: Sequence[str], by: Sequence[str], as_json: bool) -> int:
-    from duetbench._commands.ablate import AblateOptions, Ablating
-    from duetbench._commands.run import Run
-
-    def watch(run: Run) -> Any:
-        say(f"Playing {run.options.mode} mode", "dim")
-        return progress_bar(err, headline_basis(run.suite.official))
-
-    planned = offering_data(lambda: Ablating(AblateOptions(**vars(options), modes=modes, by=by)))
-    resume = f"Run the same command with --out {planned.path} to resume."
-    try:
-        ablation = asyncio.run(planned.finish(watch))
-    except KeyboardInterrupt:
-        say(f"Interrupted, with everything so far saved. {resume}")
-        raise
-    if as_json:
-        print_json(ablation.to_json())
-    else:
-        out.print(render_ablation(ablation))
-    say(resume if ablation.ungraded else f"Saved in {ablation.path}")
-    return ablation.exit_status
 
 
 def overrule(path: Path, episode: str | None, as_json: bool, **options: Any) -> int:

@@ -1,60 +1,75 @@
-"""The flags that several commands share."""
+"""Makes a cyclopts command of a verb's file, so that no flag is declared a second time.
 
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Annotated, Any
+The file names a class or function as `TAKES`, whose parameters become the flags. Its `command` gets
+what that returns, and any flags that only the command line has.
+"""
 
-from cyclopts import Parameter
+from collections.abc import Callable, Sequence
+from inspect import Parameter as Argument
+from inspect import Signature, get_annotations, signature
+from types import ModuleType, NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
-from duetbench._commands.cli.sections import BY_SUBJECT
-from duetbench._runs.settings import GradeOptions, RunOptions, ServeOptions
+from cyclopts import Group, Parameter
 
-Json = Annotated[bool, Parameter(name="--json", help="Print only JSON on standard output.")]
-_TaskIds = Annotated[tuple[str, ...], Parameter(consume_multiple=True, show_default=False)]
-_Absent = Annotated[Any, Parameter(parse=False)]
-Repeatable = Annotated[tuple[str, ...], Parameter(show_default=False)]
+from duetbench._commands.fetch import offering_data
+from duetbench._commands.output.console import warnings_shown
+from duetbench._runs.settings import Network, setting_of
 
-
-# On a command line the settings that take objects in Python are text.
-@Parameter(name="*", group=BY_SUBJECT)
-@dataclass(frozen=True)
-class RunFlags(RunOptions):
-    domain: Annotated[str, Parameter(parse=False)] = ""
-    agent: str = field(default="playbook", kw_only=True)
-    customer: str = field(default="scripted", kw_only=True)
-    agent_args: str | None = field(default=None, kw_only=True)
-    customer_args: str | None = field(default=None, kw_only=True)
-    judge_args: str | None = field(default=None, kw_only=True)
-    retrieval_args: str | None = field(default=None, kw_only=True)
-    voice_args: str | None = field(default=None, kw_only=True)
-    task_ids: _TaskIds = field(default=(), kw_only=True)
-    require: Repeatable = field(default=(), kw_only=True)
+_TITLES = ("Tasks", "Players", "Episodes", "Grading", "Results", "Running", Network.TITLE)
+_SECTIONS = {title: Group(title, sort_key=place) for place, title in enumerate(_TITLES)}
+_MOST_FLAGS_IN_ONE_LIST = 13
 
 
-@Parameter(name="*", group=BY_SUBJECT)
-@dataclass(frozen=True)
-class ServeFlags(ServeOptions):
-    domain: Annotated[str, Parameter(parse=False)] = ""
-    agent: _Absent = field(default=None, init=False)
-    agent_url: _Absent = field(default=None, init=False)
-    agent_args: _Absent = field(default=None, init=False)
-    nudges: _Absent = field(default=0, init=False)
-    workers: _Absent = field(default=None, init=False)
-    ray: _Absent = field(default=None, init=False)
-    voice: _Absent = field(default=None, init=False)
-    voice_args: _Absent = field(default=None, init=False)
-    customer: str = field(default="scripted", kw_only=True)
-    customer_args: str | None = field(default=None, kw_only=True)
-    judge_args: str | None = field(default=None, kw_only=True)
-    retrieval_args: str | None = field(default=None, kw_only=True)
-    task_ids: _TaskIds = field(default=(), kw_only=True)
-    require: Repeatable = field(default=(), kw_only=True)
+def command_of(verb: ModuleType) -> Callable[..., int]:
+    takes = getattr(verb, "TAKES", None)
+    shared = signature(takes) if takes else Signature()
+    own = {
+        name: argument
+        for name, argument in signature(verb.command).parameters.items()
+        if argument.kind is Argument.KEYWORD_ONLY
+    }
+
+    def command(*by_place: Any, **by_name: Any) -> int:
+        for_command = {name: value for name, value in by_name.items() if name in own}
+        for_takes = {name: value for name, value in by_name.items() if name in shared.parameters}
+        with warnings_shown():
+            made = [offering_data(lambda: takes(*by_place, **for_takes))] if takes else []
+            return int(verb.command(*made, **for_command))
+
+    arguments = {**shared.parameters, **own}.values()
+    in_sections = isinstance(takes, type) and len(arguments) > _MOST_FLAGS_IN_ONE_LIST
+    flags = [_flag(one, _section(takes, one.name) if in_sections else None) for one in arguments]
+    vars(command)["__signature__"] = Signature(flags)
+    command.__annotations__ = {flag.name: flag.annotation for flag in flags}
+    return command
 
 
-@Parameter(name="*", group=BY_SUBJECT)
-@dataclass(frozen=True)
-class GradeFlags(GradeOptions):
-    path: Annotated[str | Path, Parameter(parse=False)] = ""
-    domain: str | None = field(default=None, kw_only=True)
-    judge_args: str | None = field(default=None, kw_only=True)
-    reviewer_args: str | None = field(default=None, kw_only=True)
+def _flag(argument: Argument, section: Group | None) -> Argument:
+    setting = setting_of(argument.annotation)
+    parameter = Parameter(
+        name=setting.flag,
+        help=setting.about,
+        group=section,
+        consume_multiple=setting.several,
+        show_default=argument.default not in (None, (), "", Argument.empty),
+    )
+    kind = _as_typed(get_args(argument.annotation)[0], argument.default)
+    flag = argument.replace(annotation=Annotated[kind, parameter])
+    return flag.replace(kind=Argument.POSITIONAL_ONLY) if setting.flagless else flag
+
+
+def _as_typed(kind: Any, default: Any) -> Any:
+    """What a Python caller may give as an object, or as one or many, is typed as text."""
+    choices = get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
+    if any(get_origin(choice) is Sequence for choice in choices):
+        return tuple[str, ...]
+    if kind is Any or str in choices:
+        return str | None if default is None or NoneType in choices else str
+    return kind
+
+
+def _section(options: Any, name: str) -> Group:
+    """The section of the group that first declared this setting."""
+    declaring = (base for base in reversed(options.__mro__) if name in get_annotations(base))
+    return _SECTIONS[next((group.TITLE for group in declaring), "Results")]

@@ -1,14 +1,13 @@
 """The commands that read the results of runs."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 from cyclopts import Parameter
 
-from duetbench._commands.cli.flags import Json, Repeatable, RunFlags
-
+Json = Annotated[bool, Parameter(name="--json")]
+Repeatable = tuple[str, ...]
 _Several = Annotated[tuple[str, ...], Parameter(consume_multiple=True, show_default=False)]
 
 
@@ -47,11 +46,12 @@ def report(
     data
         The official data, with which --html grades tau2-bench results.
     """
-    from duetbench._commands.cli import commands
+    from duetbench._commands.output.console import show
+    from duetbench._commands.report import report
+    from duetbench._results.writers.summary import render
 
-    return commands.report(
+    summary = report(
         path,
-        as_json,
         by=by,
         beside=beside,
         require=require,
@@ -60,6 +60,7 @@ def report(
         html=html,
         data=data,
     )
+    return show(summary, render, as_json)
 
 
 def compare(
@@ -92,33 +93,6 @@ def compare(
     from duetbench._commands.cli import comparing
 
     return comparing.compare(a, b, as_json, verdict=verdict, k=k, domain=domain)
-
-
-def ablate(
-    domain: str = "telecom",
-    *,
-    modes: _Several = (),
-    by: Repeatable = (),
-    flags: RunFlags | None = None,
-    as_json: Json = False,
-) -> int:
-    """Run the same tasks in several modes, and divide the gap into reasoning and coordination.
-
-    It takes the flags of `run`. Each mode is a run in a subfolder of --out. A gate and report
-    files are those of the default mode, and --budget is for all modes together.
-
-    Parameters
-    ----------
-    domain
-        A name from `duet list`, or a domain's folder.
-    modes
-        no-user, oracle-plan or both, to set against the default mode. Default: all that fit.
-    by
-        Break the gaps down by a field of the tasks, such as intent or customer-steps.
-    """
-    from duetbench._commands.cli import comparing
-
-    return comparing.ablate(replace(flags or RunFlags(), domain=domain), modes, by, as_json)
 
 
 def overrule(
@@ -256,4 +230,4 @@ def export(
     )
 
 
-COMMANDS: tuple[Callable[..., int], ...] = (report, compare, ablate, overrule, verify, export)
+COMMANDS: tuple[Callable[..., int], ...] = (report, compare, overrule, verify, export)

@@ -26,7 +26,7 @@ def view(
     import webbrowser
     from contextlib import suppress
 
-    from duetbench._commands.cli.console import say, warnings_shown
+    from duetbench._commands.output.console import say, warnings_shown
     from duetbench._commands.view import site
     from duetbench._results.opening import open_results
 

@@ -1,19 +1,38 @@
-"""`duet list`."""
+"""`duet list`: what there is to run."""
 
 from collections.abc import Sequence
+from typing import Annotated
 
 from rich.table import Table
 
-from duetbench._commands.cli.console import out, print_json
+from duetbench._commands.output.console import AsJson, out, print_json
 from duetbench._core.episode.suite import Suite
-from duetbench._domains.catalog import DOMAINS, Listing
+from duetbench._domains.catalog import DOMAINS, Listing, load_suite
 from duetbench._results.writers.text import counted, plain
 from duetbench._retrieval.configurations import CONFIGURATIONS, DEFAULT
 from duetbench._runs.roles import BASELINES
+from duetbench._runs.settings import Data, PolicyVariant, Setting, Split, SuiteName
 from duetbench._tasks.authoring.loading import plugins
 
 
-def catalogue(as_json: bool) -> int:
+def _chosen(
+    domain: Annotated[str | None, Setting("The domain to look into.")] = None,
+    *,
+    suite: SuiteName = "builtin",
+    data: Data = None,
+    policy_variant: PolicyVariant = None,
+) -> Suite | None:
+    return load_suite(domain, suite, data=data, policy_variant=policy_variant) if domain else None
+
+
+TAKES = _chosen
+
+
+def command(chosen: Suite | None, *, split: Split = None, as_json: AsJson = False) -> int:
+    return _list_suite(chosen, split, as_json) if chosen else _list_catalogue(as_json)
+
+
+def _list_catalogue(as_json: bool) -> int:
     listings = dict(DOMAINS)
     for name, point in plugins().items():
         listings.setdefault(name, Listing(f"A plug-in: {point.value}", point.module, ("builtin",)))
@@ -26,12 +45,15 @@ def catalogue(as_json: bool) -> int:
         rows = [(name, ", ".join(d.suites), d.about) for name, d in listings.items()]
         _print_table(("Domain", "Suites", ""), rows)
         _print_table(("Baseline", "Plays", ""), [(n, *rest) for n, rest in BASELINES.items()])
-        searches = [(n, c.about + " (default)" * (n == DEFAULT)) for n, c in CONFIGURATIONS.items()]
+        searches = [
+            (name, f"{way.about} (default)" if name == DEFAULT else way.about)
+            for name, way in CONFIGURATIONS.items()
+        ]
         _print_table(("Retrieval", ""), searches)
     return 0
 
 
-def suite(chosen: Suite, split: str | None, as_json: bool) -> int:
+def _list_suite(chosen: Suite, split: str | None, as_json: bool) -> int:
     tasks, tools = chosen.select(split), chosen.domain.tools.values()
     splits = {name: len(ids) for name, ids in chosen.splits.items()}
     if as_json:

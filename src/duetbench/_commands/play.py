@@ -7,25 +7,36 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from duetbench._commands.cli.console import out, say, warnings_shown
-from duetbench._commands.run import Run
+from duetbench._commands.output.console import out, say
 from duetbench._core.episode.events import Message, Move, Result
 from duetbench._core.episode.view import View
 from duetbench._core.errors import InputError, suggest
-from duetbench._core.world.tools import Call, Side, ToolSpec
+from duetbench._core.world.tools import Call, ToolSpec
 from duetbench._results.writers.text import plain
 from duetbench._results.writers.verdicts import render_findings
-from duetbench._runs.settings import RunOptions
+from duetbench._runs.run import Run
+from duetbench._runs.settings import RunOptions, Setting
+
+TAKES = RunOptions
 
 _HELP = "Type to talk. /tools lists tools, /NAME value key=value uses one, /brief shows your brief."
 _LEAVING = {"customer": "/stop ends the chat.", "agent": "Ctrl-C leaves."}
 _ENDINGS = {"/stop": "###STOP###", "/transfer": "###TRANSFER###"}
 
 
-@warnings_shown()
-def play(options: RunOptions, seat: Side) -> int:
+def command(
+    options: RunOptions,
+    *,
+    seat: Annotated[
+        Literal["customer", "agent"], Setting("Whom you play.", flag="--as")
+    ] = "customer",
+    task_id: Annotated[str | None, Setting("The task. Default: the suite's first.")] = None,
+) -> int:
+    """The other seat, the suite and the mode take the flags of `run`."""
+    if task_id:
+        options = replace(options, task_ids=(task_id,))
     if seat == "customer" and options.mode == "no-user":
         raise InputError("There is no customer in no-user mode. Play --as agent.")
     if options.workers or options.ray:  # No other process can read this terminal.

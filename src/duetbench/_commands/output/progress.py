@@ -50,3 +50,8 @@ def _status(tally: Tally, spent: Usage, basis: Basis) -> str:
     if spent.requests:
         parts.append(f"cost {dollars(spent)}")
     return ", ".join(parts)
+
+
+def task_counter(console: Console) -> Progress:
+    """A bar for work on tasks, which shows only on a terminal."""
+    return Progress(console=console, transient=True, disable=not console.is_terminal)

@@ -1,0 +1,81 @@
+"""`duet check`: broken tasks and tools, found without a model."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import KW_ONLY, dataclass
+
+from rich.progress import Progress
+
+from duetbench._commands.calling import with_keywords
+from duetbench._commands.fetch import offering_data
+from duetbench._commands.output.console import AsJson, err, out, print_json
+from duetbench._commands.output.problems import render_checked
+from duetbench._commands.output.progress import task_counter
+from duetbench._core.episode.suite import Suite
+from duetbench._core.episode.task import Task
+from duetbench._domains.catalog import open_task_file, suite_of
+from duetbench._runs.settings import Data, DomainName, PolicyVariant, Split, SuiteName
+from duetbench._tasks.checks.problems import Checked, Problem
+from duetbench._tasks.checks.suites import check_tasks
+from duetbench._tasks.official.errata import known_problem
+from duetbench._tasks.official.release import VERSION
+
+
+@dataclass(frozen=True)
+class CheckOptions:
+    """Find broken tasks and tools, without a model. `domain` is a name, a folder or a Suite."""
+
+    domain: DomainName
+    _: KW_ONLY
+    suite: SuiteName = "builtin"
+    split: Split = None
+    data: Data = None
+    policy_variant: PolicyVariant = None
+
+
+TAKES = CheckOptions
+
+
+def _check(options: CheckOptions) -> Checked:
+    return _checked(*_chosen(options))
+
+
+check = with_keywords(CheckOptions, _check)
+
+
+def command(options: CheckOptions, *, as_json: AsJson = False) -> int:
+    """Errors give the exit status 1."""
+    suite, tasks = offering_data(lambda: _chosen(options))
+    with task_counter(err) as bar:
+        checked = _checked(suite, _counted(bar, tasks))
+    if as_json:
+        print_json(checked.to_json())
+    else:
+        out.print(*render_checked(checked), sep="\n", soft_wrap=True)
+    return 1 if checked.errors else 0
+
+
+def _chosen(options: CheckOptions) -> tuple[Suite, Iterable[Task]]:
+    source = options.domain, options.suite, options.data, options.policy_variant
+    is_file = options.suite not in ("builtin", "official")
+    if is_file and not isinstance(options.domain, Suite) and options.split is None:
+        # Not as a suite, which would refuse an id that is used twice where we are to report it.
+        return open_task_file(*source)
+    suite = suite_of(*source)
+    return suite, suite.select(options.split)
+
+
+def _checked(suite: Suite, tasks: Iterable[Task]) -> Checked:
+    def erratum_for(problem: Problem) -> str | None:
+        if not suite.official or suite.release != VERSION:  # Edited tasks may share their ids.
+            return None
+        return known_problem(suite.domain.name, str(problem.task_id), problem.kind, problem.detail)
+
+    return check_tasks(suite, tasks, erratum_for)
+
+
+def _counted(bar: Progress, tasks: Iterable[Task]) -> Iterator[Task]:
+    """A file's length is not known until it has been read."""
+    line = bar.add_task("Checking", total=None)
+    for number, task in enumerate(tasks, 1):
+        bar.update(line, description=f"Checking task {number:,}")
+        yield task

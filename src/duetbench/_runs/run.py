@@ -1,0 +1,166 @@
+"""A run, from options to a finished run folder."""
+
+import datetime as dt
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+from itertools import count
+from pathlib import Path
+
+from duetbench._core.errors import InputError, warn
+from duetbench._core.usage import Usage
+from duetbench._grading.grade import required_statements
+from duetbench._players.models import Misconfigured
+from duetbench._results.folder.run_folder import RunFolder, Writer
+from duetbench._results.scores.gate import gate_of, requirements
+from duetbench._results.scores.summary import Summary
+from duetbench._results.scores.tally import Tally
+from duetbench._results.writers.ci import write_reports
+from duetbench._runs.backlog import Backlog
+from duetbench._runs.budget import against_the_budget, blind_spots
+from duetbench._runs.match import Requests
+from duetbench._runs.outages import Outages
+from duetbench._runs.preparing import chosen_tasks, manifest_for, match_for, suite_for
+from duetbench._runs.roles import Role
+from duetbench._runs.settings import RunOptions
+from duetbench._runs.workers.pool import Pool
+from duetbench._runs.workers.recipe import pool_for, recipe_for
+
+Progress = Callable[[Tally, Usage], None]
+Play = Callable[[Backlog], Awaitable[None]]
+
+
+class Run:
+    """A run that is ready to go. Making one checks every setting and spends nothing."""
+
+    def __init__(self, options: RunOptions, agent: Role | None = None) -> None:
+        self.options = options
+        self.suite = suite = suite_for(options)
+        self.requirements = requirements(options.require)
+        self.trials = options.trials or max([4, *(one.k or 1 for one in self.requirements)])
+        for one in self.requirements:
+            rules = bool(suite.domain.rules)
+            one.check_fits(trials=self.trials, official=suite.official, has_rules=rules)
+        self._lost = False
+        self._recorded = Requests()
+        self.spent_elsewhere = 0.0
+        """Dollars that other runs have taken from the same budget."""
+        self.notes: list[str] = []
+        self.tasks = chosen_tasks(suite, options, self.notes)
+        self.match, setup = match_for(options, suite, self.tasks, self.trials, agent)
+        self._check_judge()
+        for warning in blind_spots(self.match, setup) if options.budget is not None else ():
+            warn(warning)
+        self.manifest = manifest_for(options, suite, self.tasks, setup, self.notes)
+        self.folder = RunFolder(Path(options.out or self._new_folder()))
+        self.folder.check(self.manifest)
+        self._recipe = recipe_for(options, self.manifest)
+
+    async def finish(
+        self, progress: Progress = lambda tally, usage: None, play: Play = Backlog.play
+    ) -> Summary:
+        """Run every trial that the folder does not hold a verdict for."""
+        try:
+            async with self.match.open():
+                await self._preflight()
+                workers = pool_for(self.options, self._recipe) if self._recipe else nullcontext()
+                with workers as pool, self.folder.writing(self.manifest) as writer:
+                    await self._play(writer, play, pool, progress)
+        except Misconfigured as error:
+            raise InputError(str(error)) from None
+        except OSError as error:
+            raise InputError(
+                f"Cannot write to {self.folder.path}: {error.strerror or error}. "
+                "What was saved is whole, and the same command resumes it."
+            ) from None
+        summary = self.folder.summarise(writer.tally, require=self.requirements)
+        write_reports(summary, self.options.junit, self.options.markdown)
+        if self.options.html:
+            from duetbench._commands.view import write_html
+
+            write_html(self.folder, self.options.html, summary)
+        return summary
+
+    async def _play(
+        self, writer: Writer, play: Play, pool: Pool | None, progress: Progress
+    ) -> None:
+        options, tally = self.options, writer.tally
+        if tally.graded == tally.planned:
+            warn(f"{self.folder.path} is complete, so nothing is played. These are its scores.")
+        earlier = Usage()
+
+        def spent() -> Usage:
+            return earlier + self.match.spent + (pool.spent if pool else Usage())
+
+        def may_spend() -> bool:
+            if self._lost or outages.reason_to_stop:
+                return False
+            budget = options.budget
+            return budget is None or self.spent_elsewhere + against_the_budget(spent()) < budget
+
+        def take_stock() -> None:
+            if play is Backlog.play:  # A server waits for whoever comes next.
+                outages.look()
+            if options.fail_fast:
+                gate = gate_of(self.requirements, tally, self.suite.official)
+                self._lost = gate.status == "not met"
+            self._record(self.match.requests | (pool.requests if pool else Requests()))
+            progress(tally, spent())
+
+        backlog = Backlog(self.match, writer, options.concurrency, may_spend, take_stock)
+        for trial in writer.journal.trials:
+            backlog.salvage(trial)
+        earlier = sum(tally.usage.values(), Usage(dollars=self.folder.manifest.overhead_dollars))
+        outages = Outages(tally, backlog.pending(), options.concurrency, warn)
+        take_stock()
+        try:
+            await (pool.play if pool else play)(backlog)
+        finally:
+            self._record_overhead(spent(), sum(tally.usage.values(), Usage()))
+        if outages.reason_to_stop:
+            warn(f"Stopped early, because {outages.reason_to_stop}")
+        elif not may_spend() and backlog.left:
+            warn(
+                "Stopped early, because the gate can no longer be met."
+                if self._lost
+                else f"The budget of ${options.budget:g} is spent. Raise --budget to resume."
+            )
+
+    async def _preflight(self) -> None:
+        if self.options.no_preflight:
+            return
+        if self.match.remote:  # Also on resuming: a miss is final.
+            await self.match.remote.check()
+        if not self.folder.manifest_file.exists():
+            await self.match.check_models()
+
+    def _check_judge(self) -> None:
+        judged = [task.id for task in self.tasks if required_statements(task)]
+        if judged and self.options.no_judge:
+            self.notes.append(f"Judged assertions are left out of {len(judged)} tasks.")
+        elif judged and self.match.judge is None:
+            theirs = " (tau2-bench uses openai/gpt-4.1-2025-04-14)" if self.suite.official else ""
+            raise InputError(
+                f"There are assertions for a judge in {len(judged)} of these tasks, such as "
+                f"{judged[0]!r}. Name a model with --judge{theirs}, or leave them out with "
+                "--no-judge."
+            )
+
+    def _record(self, requests: Requests) -> None:
+        if requests != self._recorded:
+            self._recorded, manifest = requests, self.folder.manifest
+            every = Requests(manifest.sent, manifest.omitted_parameters) | requests
+            update = {"sent": every.sent, "omitted_parameters": every.omitted}
+            self.folder.save(manifest.model_copy(update=update))
+
+    def _record_overhead(self, spent: Usage, in_episodes: Usage) -> None:
+        overhead = round(against_the_budget(spent) - against_the_budget(in_episodes), 6)
+        if overhead > (manifest := self.folder.manifest).overhead_dollars:
+            self.folder.save(manifest.model_copy(update={"overhead_dollars": overhead}))
+
+    def _new_folder(self) -> Path:
+        setup = self.manifest.setup
+        name = f"{dt.datetime.now():%Y%m%d-%H%M%S}-{setup.domain}-{setup.agent['name']}"
+        name = re.sub(r"[^A-Za-z0-9._-]+", "-", name)[:80].rstrip(".-")  # Valid on Windows too.
+        paths = (Path("runs", name if n == 1 else f"{name}-{n}") for n in count(1))
+        return next(path for path in paths if not path.exists())
