@@ -1,4 +1,4 @@
-"""An episode's end state, as a further outcome of its task."""
+"""Turns what an episode did into one more acceptable outcome of its task."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -20,11 +20,11 @@ _KEPT_IF_MET = ("says", "judged", "never")
 class Accepted:
     outcome: Outcome
     waived: list[str]
-    """What the task's first outcome asks besides its end state, and this one does not."""
+    """The checks of the task's first outcome that the episode failed, and this one drops."""
 
 
 def outcome_of(suite: Suite, record: Record) -> Accepted:
-    """Its changes and hand-offs, with whatever else the task asks and the episode did."""
+    """The episode's writes and hand-offs, plus those of the task's other checks that it passed."""
     domain, first = suite._strict_domain, record.task.expect[0]
     trace = replay(domain, start_state(domain, record.task), record.events, record.mode)
     solution, required = [], []
@@ -38,15 +38,17 @@ def outcome_of(suite: Suite, record: Record) -> Accepted:
             required.append(Call(call.name))
         elif tool.kind == "write" and played.before._overlay != played.effect.state._overlay:
             solution.append(call)
-            # A domain can excuse changes that its assertions cover, so without them calls count.
-            required += [call] * bool(unmet)
+            # The state check skips changes that a domain leaves to assertions. If one of those is
+            # dropped, the writes themselves have to be required.
+            if unmet:
+                required.append(call)
     bare = Outcome(
         solution=tuple(solution),
         calls=tuple(required),
         asserts=tuple(one for one in first.asserts if one not in unmet),
     )
     asked = {name: getattr(first, name) for name in _KEPT_IF_MET}
-    # Evidence of a refusal is asked for only while nothing else is, so facts go in first.
+    # Facts go in first: an outcome that asks for nothing at all would demand a refusal.
     kept: dict[str, Any] = {}
     for name, items in asked.items():
         trials = ((item, bare.model_copy(update=kept | {name: (item,)})) for item in items)
@@ -68,7 +70,7 @@ def reaches(suite: Suite, record: Record, outcome: Outcome) -> bool:
 
 
 def without_refused_calls(domain: Domain, task: Task) -> Task:
-    """Some official solutions hold a call that fails, which a file of tasks may not."""
+    """Drop solution calls that fail. Official tasks have some, and a file of tasks may not."""
     outcomes = []
     for outcome in task.expect:
         state, working = start_state(domain, task), []

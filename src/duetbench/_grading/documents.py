@@ -25,7 +25,8 @@ def with_documents(verdicts: Grade, suite: Suite, task: Task, events: Sequence[E
     needed = [known[name] for name in dict.fromkeys(task.documents) if name in known]
     answers = [result for _, result in results(events) if result.side == "agent"]
     searched = any(answer.call.name in SEARCH_TOOLS for answer in answers)
-    if not needed or not (suite.retrieval or searched):  # Then the prompt may have held them.
+    # Without retrieval, the prompt may hold them.
+    if not needed or not (suite.retrieval or searched):
         return verdicts
     missing = []
     if not suite.retrieval or suite.retrieval["name"] not in _IN_THE_PROMPT:
@@ -39,7 +40,7 @@ def with_documents(verdicts: Grade, suite: Suite, task: Task, events: Sequence[E
 
 
 class _Shown:
-    """The lines that results held."""
+    """The lines of text that the agent's tool results showed it."""
 
     def __init__(self, texts: Sequence[str], suite: Suite) -> None:
         self._holders = _holders(suite)
@@ -48,9 +49,10 @@ class _Shown:
         self._lines = lines | {_LABEL.sub("", line, count=1).strip() for line in lines}
 
     def includes(self, document: Document) -> bool:
-        """Whether half of what only this document says was shown: look-alikes share the rest.
+        """Whether the agent saw at least half of the text that is unique to this document.
 
-        If it has no line of its own, all of it must have been shown, and its title too.
+        Similar documents share their other lines. One with no unique line must have been shown in
+        full, with its title.
         """
         lines = _body(document)
         if own := [line for line in lines if self._holders[line] == 1]:

@@ -36,7 +36,7 @@ def statements_for(suite: Suite, task: Task, mode: Mode) -> list[str]:
         needs_evidence(domain, outcome, start, solution_of(domain, outcome, start).expected, mode)
         for outcome in task.expect
     )
-    return required_statements(task) + [refusals.STATEMENT] * unproven
+    return required_statements(task) + ([refusals.STATEMENT] if unproven else [])
 
 
 def required_statements(task: Task) -> list[str]:
@@ -56,9 +56,9 @@ def grade(
     *,
     just_played: bool = False,
 ) -> Grade:
-    """Statements without a judgment are left out. A log without an end is graded as it stands.
+    """Grade a log. Statements without a judgment are skipped, and the log need not have ended.
 
-    With `just_played`, the log's look-ups were made on this very suite, and need not be made again.
+    `just_played` says that the log was made on this very suite, so its look-ups need no replay.
     """
     end = ending(events) or End("stop")
     cut_short = [Finding(end.fault, end.reason, len(events) - 1, end.detail)] if end.fault else []
@@ -85,7 +85,7 @@ def grade(
 def _replays(
     suite: Suite, task: Task, events: Sequence[Event], mode: Mode, just_played: bool
 ) -> tuple[Trace, Trace]:
-    """The log's calls with the suite's quirks, and without them."""
+    """Two replays: on the domain as it was played, and with an official suite's bugs mended."""
     domain = suite._strict_domain
 
     def known(stored: Result) -> bool:
@@ -107,7 +107,7 @@ def _closest(
     mode: Mode,
     by_statement: Mapping[str, Judgment],
 ) -> Assessment:
-    """Against the first outcome that is met, or else the one with the fewest failed checks."""
+    """The assessment against the first outcome met, or else the one with fewest failed checks."""
     assessments = []
     for outcome in task.expect:
         solved = solution_of(domain, outcome, trace.start)
@@ -122,7 +122,7 @@ def _closest(
 def _explained(
     verdicts: Grade, suite: Suite, task: Task, closest: Assessment, live: Trace
 ) -> Grade:
-    """With all that stands beside the verdicts. A bug in one part costs only that part."""
+    """Add the cause, the audit, conduct and measures. A bug in one of them loses only that."""
     domain, events, failures = closest.domain, closest.events, verdicts.findings
     bugs: list[Finding] = []
     rounds, flags, audited = list[Exchange](), list[AuditFlag](), False
@@ -157,7 +157,7 @@ def _catching_bugs(part: str, bugs: list[Finding]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        # Not its message: a domain's code runs here too, and may quote a secret.
+        # The error's message is left out: it may come from a domain's code, and quote a secret.
         where = traceback.extract_tb(error.__traceback__)[-1].name
         detail = f"{part} raised {type(error).__name__} in {where}. No verdict rests on it."
         bugs.append(Finding("infrastructure", "grader_error", None, detail, decides=False))
@@ -175,7 +175,7 @@ def _in_order(cause: Finding | None, *others: Finding) -> tuple[Finding, ...]:
 
 
 def with_turns(verdicts: Grade, events: Sequence[Event], mode: Mode) -> Grade:
-    """Each finding that has a step gets its turn."""
+    """Fill in `turn` for each finding that has a step."""
     if not verdicts.findings:
         return verdicts
     opens = [step for step, _ in spoken(events, "customer")]
@@ -189,6 +189,7 @@ def with_turns(verdicts: Grade, events: Sequence[Event], mode: Mode) -> Grade:
 
 
 def _slips(events: Sequence[Event]) -> Iterator[Finding]:
+    """A finding for each slip: a mistake that the simulated customer was made to make."""
     for step, event in enumerate(events):
         if isinstance(event, Message) and event.slip:
             yield Finding(event.side, "slip", step, event.slip, decides=False)

@@ -94,9 +94,9 @@ KINDS: Mapping[str, FindingKind] = {
     for name, words in group.items()
 }
 MISTAKES = tuple(kind for kind in _AGENT | _CUSTOMER if kind != "slip")
-"""The kinds that a reader of the log could name."""
+"""The kinds that a reviewing model may choose from."""
 
 
 def title(kind: str) -> str:
-    """Also for a kind from another version or harness, which is spelt out as it stands."""
+    """A kind's title. An unknown kind, from another version or harness, gets its own name."""
     return KINDS[kind].title if kind in KINDS else kind.replace("_", " ").capitalize()

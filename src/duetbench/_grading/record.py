@@ -31,7 +31,7 @@ class Record(BaseModel):
     earlier_endings: tuple[str, ...] = ()
     """How earlier attempts at this trial came to be ungraded, such as "customer outage"."""
     usage: dict[str, Usage] = {}
-    """By role. An attempt that carries on an earlier one counts only what it added."""
+    """By role. After a resumed episode, it holds only what was spent since resuming."""
     seconds: float = 0.0
 
     @property

@@ -38,7 +38,7 @@ def reference_checks(
     domain: Domain, reference: Reference, trace: Trace, events: Sequence[Event]
 ) -> ReferenceChecks:
     messages = [event for event in events if isinstance(event, Message)]
-    calls = [call.stored.call for call in trace.calls]  # Not those dropped beside `done`.
+    calls = [call.stored.call for call in trace.calls]  # Calls made together with `done` never ran.
     # Text beside a tool call counts too, although the customer never gets it.
     texts = [m.text.lower().replace(",", "") for m in messages if m.side == "agent"]
     unchecked = reference.actions is None and reference.asserts is None

@@ -1,4 +1,7 @@
-"""Ids that a counter hands out depend on the order of the calls, which is no part of an outcome."""
+"""Matches up ids that come from a counter, since they depend only on the order of the calls.
+
+An agent that books two flights in the other order gets the two ids swapped, and is as right.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -13,7 +16,7 @@ _CLOCK = ("clock", "")
 
 
 def renumbered(expected: State, trace: Trace) -> State:
-    """The expected state, in which each counted row has the id of its like in the episode."""
+    """The expected state, with each new row under the id that the same row has in the episode."""
     counted: dict[str, list[str]] = {}
     for table, key in _counted(trace):
         counted.setdefault(table, []).append(key)
@@ -24,7 +27,7 @@ def renumbered(expected: State, trace: Trace) -> State:
 
 
 def _counted(trace: Trace) -> Iterator[Address]:
-    """The rows that a call added while it drew a number, under a key that it was not given."""
+    """The rows that calls added under an id from the counter, and not from their arguments."""
     for made in trace.calls:
         before, after = made.before, made.effect.state
         if before._stored(_CLOCK) != after._stored(_CLOCK):
@@ -36,6 +39,7 @@ def _counted(trace: Trace) -> Iterator[Address]:
 
 
 def _swaps(expected: State, end: State, table: str, keys: list[str]) -> dict[str, str]:
+    """From expected ids to the ids of equal rows in the end state. Empty if one has no equal."""
     layout = end.base.layouts[table]
 
     def content(state: State, key: str) -> Any:

@@ -77,7 +77,8 @@ class Assessment:
         """Where the end state departs from the expected one in a way that matters."""
         start, end = self.trace.start, self.trace.end
         changes = self.expected.diff(end, equivalent=True)
-        # What is excused when the goal is met explains the failure when it is not.
+        # A domain may ignore fields that its assertions cover. When an assertion fails, report the
+        # fields that the solution changes all the same, as they show what was left undone.
         fixes = start.diff(self.expected, equivalent=True) if self.unmet else []
         return tuple(
             change
@@ -165,6 +166,7 @@ class Assessment:
             taken.append(call)
 
     def _refused_and_cut_off(self) -> bool:
+        """Excuses a missing hand-off: the agent refused, and the customer left too soon."""
         if not left_before_handoff(self.events):
             return False
         return refusals.refusal_or_answer(self.domain, self.events) is not None
@@ -186,6 +188,7 @@ class Assessment:
 
     @cached_property
     def untold(self) -> list[str]:
+        """The required facts that the agent never stated, or hit only by listing many numbers."""
         says = self.outcome.says if self.mode != "no-user" else ()
         texts = [visible(text) for _, text in spoken(self.events, "agent")] if says else []
         heard = (text for _, text in spoken(self.events, "customer"))
@@ -216,4 +219,5 @@ class Assessment:
 
 
 def _likeliest_first(fact: str, texts: Sequence[str]) -> list[str]:
+    """For speed: messages that hold the fact word for word, and late ones, come first."""
     return sorted(texts, key=lambda text: fact in text.replace(",", ""))[::-1]

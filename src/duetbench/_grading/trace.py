@@ -14,6 +14,8 @@ from duetbench._core.world.state import State
 
 @dataclass(frozen=True)
 class Replayed:
+    """One tool call: as the log `stored` it, and the `effect` of running it again."""
+
     step: int
     stored: Result
     before: State
@@ -63,7 +65,7 @@ def replay(
 def replay_writes(
     domain: Domain, start: State, done: Trace, mode: Mode, checked: Collection[str]
 ) -> Trace:
-    """The same calls on a variant of the domain. Only the `checked` look-ups are made again."""
+    """Replay on a variant of the domain. Look-ups are run again only if named in `checked`."""
     state, calls = start, []
     for made in done.calls:
         stored, tool = made.stored, domain.tools.get(made.stored.call.name)

@@ -69,7 +69,7 @@ async def _answer(function: Callable[..., Any], *arguments: object) -> Any:
 
 
 async def _in_own_thread(function: Callable[..., Any], *arguments: object) -> Any:
-    """A pool would cap the concurrency, and one of its threads that hangs would block the exit."""
+    """Run in a new thread. A pool would cap concurrency, and a hung worker would block exit."""
     answer: Future[Any] = Future()
 
     def work() -> None:
@@ -77,7 +77,7 @@ async def _in_own_thread(function: Callable[..., Any], *arguments: object) -> An
             try:
                 answer.set_result(function(*arguments))
             except (Exception, SystemExit, asyncio.CancelledError) as error:
-                # A future cannot carry StopIteration, and would take CancelledError for its own.
+                # A future rejects StopIteration, and treats CancelledError as its own cancellation.
                 plain = isinstance(error, Exception) and not isinstance(error, StopIteration)
                 answer.set_exception(error if plain else RuntimeError(repr(error)))
 

@@ -33,6 +33,8 @@ class JudgeResult:
 
 @dataclass(frozen=True)
 class ParsedReply(Generic[T]):
+    """What `ask` got from a model: the parsed value, and every reply that it took."""
+
     value: T | None
     replies: tuple[str, ...]
     usage: Usage
@@ -57,7 +59,7 @@ async def judge(
 
 
 def _question(wording: Wording, events: Sequence[Event], statements: Sequence[str]) -> str:
-    """tau2-bench's prompt is filled as it is there, with stop tokens and a Python list."""
+    """With tau2-bench's prompt, keep its format too: raw stop tokens and a Python list."""
     heard, listed = transcript(events), str([*statements])
     if wording.judge == Wording().judge:
         heard = _STOP_TOKEN.sub("[leaves the chat]", heard)

@@ -1,4 +1,4 @@
-"""A language model in either seat."""
+"""A language model as the agent or the customer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -25,11 +25,11 @@ _REMINDER = ChatMessage(
 
 @dataclass
 class ModelPlayer:
-    """One can serve many episodes, but it is cheapest with one of its own."""
+    """Can be shared by episodes, but its cache of messages works best with one each."""
 
     model: Model
     reminders: int = 0
-    """How often an empty reply is asked for again. The same request would get the same reply."""
+    """How many times to ask again after an empty reply, each time adding a reminder."""
     trims: bool = False
     """Whether to leave out the oldest turns when the context overflows."""
     _last: tuple[View, list[ChatMessage]] | None = field(default=None, init=False, repr=False)
@@ -54,7 +54,7 @@ class ModelPlayer:
             reminded += 1
 
     def _messages(self, view: View) -> list[ChatMessage]:
-        """Those of the last move are used again, and with them their encoded form."""
+        """The view as chat messages. The last move's are reused, so they are not encoded again."""
         last, messages = self._last or (None, [])
         if last and _continues(view, last):
             messages = messages + [_chat(view, e) for e in view.events[len(last.events) :]]
@@ -65,7 +65,7 @@ class ModelPlayer:
 
 
 def _opens(view: View) -> bool:
-    """Whether this is the seat's first move. The agent's greeting is not its own."""
+    """Whether this is the player's first move. The agent's fixed greeting does not count."""
     greeted = view.side == "agent" and view.mode != "no-user"
     return all(event.side != view.side for event in view.events[greeted:])
 

@@ -56,7 +56,7 @@ async def review(model: Model, suite: Suite, record: Record) -> Review:
 
 
 def _material(suite: Suite, record: Record) -> str:
-    """Without our own findings, so that the review is a second opinion."""
+    """What the reviewer reads. Our own findings are left out, so that it is a second opinion."""
     alone = record.mode == "no-user"
     sections = {
         "Policy": (alone and suite.wording.no_user_policy) or suite._policy_for(record.task),
@@ -74,7 +74,7 @@ def _line(step: int, event: Event) -> str:
     if isinstance(event, End):
         line = f"the conversation ends: {event.reason}"
     elif isinstance(event, Result):
-        cut = "..." * (len(event.text) > _RESULT_SHOWN)
+        cut = "..." if len(event.text) > _RESULT_SHOWN else ""
         line = f"{event.side} calls {event.call}\nresult: {event.text[:_RESULT_SHOWN]}{cut}"
     elif event.text.strip():
         line = f"{event.side}{'' if event.delivered else ' (not delivered)'}: {event.text}"

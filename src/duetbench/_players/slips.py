@@ -1,7 +1,7 @@
-"""Makes a model customer unreliable in a seeded way.
+"""Slips: seeded mistakes of a model customer, which skips a step, takes another, or misreads.
 
-The model is never asked to lie. Its calls are tampered with, and its history shows what it believes
-happened, so it reports a step that it skipped as honestly as one that it took.
+The model is never asked to lie. Its tool calls are tampered with, and its history shows what it
+believes happened, so it reports a step that it skipped as honestly as one that it took.
 """
 
 import random
@@ -25,7 +25,7 @@ _OPPOSITE = _PAIRS | {second: first for first, second in _PAIRS.items()}
 
 @dataclass(frozen=True)
 class Slipping:
-    """A slip's notes ride in `Move.private` under `slip`, beside the model's own under `own`."""
+    """Wraps a player. `Move.private` holds the slip under `slip`, and the player's under `own`."""
 
     player: Player
     domain: Domain
@@ -82,6 +82,7 @@ def _noted(move: Move, **slip: object) -> Move:
 
 
 def as_believed(view: View) -> Iterator[Message | Result]:
+    """The customer's history as it believes it went, with every slip hidden."""
     slip: dict[str, Any] = {}
     for event in view.events:
         if isinstance(event, Result):
@@ -113,7 +114,7 @@ def _misreading(view: View) -> str | None:
 
 
 def _misread(text: str, roll: float) -> tuple[str, str | None]:
-    """The text with one switch or digit wrong, and that in words."""
+    """The text with one switch or digit changed, and a description of that change."""
     readings = list(_READING.finditer(text))
     if not readings:
         return text, None

@@ -32,11 +32,11 @@ class Incoming:
     """What reaches the agent in one tick."""
 
     now_ms: int
-    """The call's clock, which is also how much audio the agent has now had: 200, 400 and so on."""
+    """The line's clock, which is also how much audio the agent has now had: 200, 400 and so on."""
     audio: bytes
     """The 200 ms up to now. Always `TICK_SAMPLES` long, since silence is sent too."""
     results: tuple[Result, ...] = ()
-    """For all the calls of the tick before, in order. `Result.call.id` is the agent's own id."""
+    """Of the previous tick's tool calls, in order. `Result.call.id` is the agent's own id."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ class Recognition:
 
     text: str
     span_ms: tuple[int, int] | None = None
-    """Which audio, on the call's clock. Without it, the caller's latest turn is meant."""
+    """Which audio, on the line's clock. Without it, the caller's latest turn is meant."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,16 +68,16 @@ class Outgoing:
 
     played: Played = Played()
     calls: tuple[Call, ...] = ()
-    """They run at once. Make them with `Call.parse`, so that broken arguments get a tool error."""
+    """Tool calls, run at once. Use `Call.parse`, so that broken arguments get a tool error."""
     cancelled: tuple[str, ...] = ()
-    """Ids of calls that it withdraws. One of this tick is not run. An earlier one stands."""
+    """Ids of tool calls that it withdraws. One from this tick is not run. An earlier one stands."""
     recognised: tuple[Recognition, ...] = ()
     usage: Usage | None = None
     """What it has consumed since the tick before."""
 
 
 class VoiceAgent(Protocol):
-    """One agent on one call."""
+    """One agent on one phone call."""
 
     @property
     def paced(self) -> bool:
@@ -87,12 +87,12 @@ class VoiceAgent(Protocol):
         """
 
     async def tick(self, incoming: Incoming, /) -> Outgoing:
-        """The call's clock stands still until this returns. A paced agent returns what it has."""
+        """The line's clock stands still until this returns. A paced agent returns what it has."""
 
 
 Dial = Callable[[View], AbstractAsyncContextManager[VoiceAgent]]
-"""Opens an agent for one call, and closes it however the call ends. Many calls run at once.
+"""Opens an agent for one phone call, and closes it however that ends. Many run at once.
 
-The view has the prompt, already worded for the phone, and the tools. Its one event is the greeting,
-which the caller has had in the agent's name: the caller speaks next.
+The view has the prompt, already worded for the phone, and the tools. Its one event is the fixed
+greeting, which counts as already said, so the caller speaks next.
 """

@@ -23,7 +23,7 @@ _NOT_RECORDED = {
     *("recognition_url", "recognition_args", "synthesis_url", "synthesis_args"),
     "recognition_threads",
 }
-"""They can hold a secret, or have no bearing on a score."""
+"""Settings left out of `run.json`: they can hold a secret, or have no bearing on a score."""
 
 
 def assemble(
@@ -93,7 +93,7 @@ def _recordings(folder: Path) -> dict[str, Samples]:
 
 
 def _digest(clips: Mapping[str, Samples]) -> str:
-    """By content, so that a run resumes wherever the folder has moved to."""
+    """Identifies recordings by content, so that a run resumes even if their folder has moved."""
     content = hashlib.sha256()
     for clip in clips.values():
         content.update(clip.round(1).tobytes())

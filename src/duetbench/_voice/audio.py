@@ -14,7 +14,7 @@ from duetbench._voice.agent import RATE
 Samples = NDArray[np.float32]
 
 SILENCE = b"\xff"
-"""One sample of it, in µ-law."""
+"""One sample of silence, in µ-law."""
 TELEPHONE_BAND = (300, 3400)
 _BIAS = 0x84
 _EDGE_HZ = 200
@@ -69,7 +69,7 @@ class Resampler:
 
 def band_passed(samples: Samples, rate: int, band: tuple[int, int] = TELEPHONE_BAND) -> Samples:
     """A whole clip at the line's rate. It is filtered first, so nothing above the band aliases."""
-    # Whole seconds are a whole number of samples at both rates, and the spare tenth stops a wrap.
+    # Pad to whole seconds, which fit both rates. The extra tenth keeps the FFT from wrapping.
     seconds = math.ceil(len(samples) / rate + 0.1)
     spectrum = np.fft.rfft(samples, seconds * rate)[: seconds * RATE // 2 + 1]
     hertz = np.arange(len(spectrum), dtype=np.float32) / seconds
@@ -115,7 +115,7 @@ def _levels() -> Samples:
 
 @cache
 def _codes() -> NDArray[np.uint8]:
-    """By the 16 bits of a sample. G.711 reads the upper 14."""
+    """The µ-law code of every 16-bit sample. G.711 reads the upper 14 bits."""
     sample = np.arange(65536).astype(np.uint16).view(np.int16).astype(np.int32) >> 2
     size = np.minimum(np.abs(sample) + (_BIAS >> 2), 0x1FFF)
     segment = np.frexp(size)[1] - 6

@@ -28,7 +28,7 @@ YIELD_MS = 1000
 INSIST_MS = 5000
 """How long the caller talks on over an agent that cut in, and over one that they cut into."""
 URGE_MS = 2000
-"""How often in the agent's speech the caller may interrupt or backchannel."""
+"""While the agent talks, the caller gets a chance this often to interrupt or say "uh huh"."""
 
 _BACKCHANNELS = ("Uh huh.", "Okay.", "Right.")
 _ASIDES = ("Hang on, I'm on the phone.", "Put it on the table.", "Not now, sweetie.")
@@ -92,7 +92,7 @@ class PhoneCaller:
         return False
 
     def repetition(self) -> str | None:
-        """The last turn again, if that is all that the agent asks for. It takes no thought."""
+        """The last turn again, if the agent only asks for a repeat. The player is not consulted."""
         asked = _ASKS_AGAIN.search(self.unread) and not self._reporting
         if not (asked and self._last_words and self._repeats < _MOST_REPEATS):
             return None
@@ -101,7 +101,7 @@ class PhoneCaller:
         return self._last_words
 
     def take_words(self) -> str | None:
-        """What the next move answers. One who cuts in answers the sentences that are complete."""
+        """The agent's words for the next move to answer. When cutting in, whole sentences only."""
         if self._reporting:
             return None
         words = _whole_sentences(self.unread) if self.agent_is_talking else self.unread

@@ -1,6 +1,6 @@
 """Any text agent on the phone: voice detection, recognition, the agent, and synthesis.
 
-The call's clock stands still while models compute. Each move of the text agent costs `think_ms` on
+The line's clock stands still while models compute. Each move of the text agent costs `think_ms` on
 it, so that no score depends on the machine's speed, or with "measured" as long as it really took.
 """
 
@@ -52,11 +52,11 @@ class Cascade:
         self._inbox: list[str] = []
         self._owes_move, self._due_ms = False, 0
         self._move: Move | None = None
-        """Made, and not yet acted on."""
+        """The player's move, held until its thinking time has passed."""
         self._reading: ReadingAloud | None = None
         self._broken_off: ReadingAloud | None = None
         self._said = ""
-        """Of the current reply, before a false alarm broke it off."""
+        """The part of the current reply that was said before a noise interrupted it."""
 
     async def tick(self, incoming: Incoming) -> Outgoing:
         now = incoming.now_ms
@@ -70,7 +70,8 @@ class Cascade:
             self._move = await self._think(now)
             usage = self._move.usage
             if not (self._move.calls or self._move.text.strip()):
-                return Outgoing(recognised=recognised, usage=usage)  # Its cost is logged first.
+                # Log the cost now, and fail next tick.
+                return Outgoing(recognised=recognised, usage=usage)
         calls = self._act(self._move) if self._move and now >= self._due_ms else ()
         return Outgoing(await self._speak(), tuple(calls), (), recognised, usage)
 
@@ -88,7 +89,7 @@ class Cascade:
             return ()
         ticks, self._utterance = self._utterance, []
         speech_ms, self._speech_ms = self._speech_ms, 0
-        if speech_ms < _SHORTEST_SPEECH_MS or self._reading:  # Too short to have stopped it.
+        if speech_ms < _SHORTEST_SPEECH_MS or self._reading:  # A noise, and not a turn.
             self._carry_on()
             return ()
         began = monotonic()
@@ -128,12 +129,15 @@ class Cascade:
         return replace(move, calls=calls)
 
     def _forget_the_unheard(self) -> list[str]:
-        """Cut the agent's last reply down. One that keeps its own history is told in words."""
+        """Shorten an interrupted reply in the history to what the caller heard.
+
+        A player that keeps its own history cannot be edited, so a note for it is returned.
+        """
         reading, self._broken_off = self._broken_off, None
         if reading is None:
             return []
         heard = (self._said + reading.heard).strip()
-        # What is private to the reply goes too: it can hold the whole text.
+        # `private` is dropped too, as it can hold the whole text.
         cut = Message("agent", f"{heard} {BROKEN_OFF}".strip())
         self._view = replace(self._view, events=(*self._view.events[:-1], cut))
         return [HEARD_ONLY.format(heard=heard)] if is_stateful(self._player) else []

@@ -49,7 +49,7 @@ class HostedSpeech:
     async def _post(self, route: str, body: Callable[[], Any], read: Callable[[bytes], T]) -> T:
         try:
             return await self._service.post(route, body, read)
-        except Refused as error:  # Such as an unknown voice, which would fail every call.
+        except Refused as error:  # Such as an unknown voice, which would fail every episode.
             raise Misconfigured(f"{error} Check --voice-args.") from None
 
 

@@ -33,7 +33,7 @@ class Recordings:
 
 
 class Line:
-    """Each effect has its own dice, so that switching one off leaves the others as they were."""
+    """Each effect has its own random source, so switching one off does not change the others."""
 
     def __init__(
         self, settings: VoiceSettings, seed: int, recordings: Recordings | None = None

@@ -1,4 +1,4 @@
-"""Adds to a call's log what only became known after its messages had ended."""
+"""Adds to a phone call's log what only became known after its messages had ended."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

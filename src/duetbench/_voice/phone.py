@@ -27,11 +27,12 @@ from duetbench._voice.speech import Detector, Recogniser, Synthesiser, Voice
 T = TypeVar("T")
 
 _WINDOW = 28 * RATE
+"""The most samples given to the recogniser at once."""
 
 
 @dataclass(frozen=True)
 class Native:
-    """Takes the agent's seat for one that hears and speaks by itself."""
+    """Stands in as the player for a voice model, which hears and speaks without a cascade."""
 
     dial: Dial
 
@@ -41,7 +42,7 @@ class Native:
 
 @dataclass(frozen=True)
 class Phone:
-    """A `Medium`. Its speech models are shared by all the calls of a run."""
+    """Plays episodes as phone calls. Its speech models are shared by all those of a run."""
 
     settings: VoiceSettings
     synthesiser: Synthesiser
@@ -97,7 +98,7 @@ class _Driver:
         self._voice = Voice(phone.synthesiser, name, 1 + settings.pace_spread * dice.uniform(-1, 1))
 
     async def tick(self) -> None:
-        """A player's failure ends the call. Only `Misconfigured` is raised."""
+        """A player's failure ends the episode. Only `Misconfigured` is raised."""
         phone_call = self._phone_call
         try:
             agent = self._agent = self._agent or await self._connect()

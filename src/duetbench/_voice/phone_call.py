@@ -72,7 +72,7 @@ class PhoneCall:
         """Whether the caller's player must move now. To be asked once a tick."""
         if not self.caller.wants_turn():
             return False
-        if self._farewell:  # It has gone unanswered.
+        if self._farewell:  # It said goodbye, and the agent stayed silent.
             self.caller_moves(Move(self._farewell))
         elif words := self.caller.repetition():
             self._start_turn(Move(words), words, repeating=True)
@@ -86,7 +86,7 @@ class PhoneCall:
             self.caller.remember(*self._log_now("customer", move))
             return
         if "agent" in self._speaking and _stop_token(move):
-            return  # Nobody hangs up on an agent in mid-sentence. They think again when it stops.
+            return  # It does not hang up in mid-sentence, and is asked again later.
         message = self._rule.take(self.episode, "customer", move).events[len(self.episode.events)]
         assert isinstance(message, Message)
         if words := message.delivered.strip():
@@ -95,7 +95,7 @@ class PhoneCall:
             self._log_now("customer", move)
 
     def supply(self, clip: Samples) -> None:
-        """The sound of `caller.wanted`."""
+        """Take the synthesised sound of the words in `caller.wanted`."""
         self.caller.supply(self._line.muffled(clip))
 
     def tick(self, outgoing: Outgoing) -> None:
@@ -122,7 +122,7 @@ class PhoneCall:
             self.episode = self.episode.close(end)
 
     def finished(self) -> Episode:
-        """The episode with all that was learnt after a message had been logged."""
+        """The episode, with the transcripts, noises and usage that came in after logging."""
         episode = self.episode
         sounds = [*self._line.sounds, *self.caller.sounds]
         events = marked(episode.events, sounds, self.recognitions, self._unlogged, self.now_ms)
@@ -170,7 +170,7 @@ class PhoneCall:
         return self._log(side, move, Speech(self.now_ms, self.now_ms))
 
     def _log(self, side: Side, move: Move, speech: Speech) -> list[Message | Result]:
-        """What the move adds to the log, as its author may see it."""
+        """Log a move, and return the new events as its author sees them."""
         if not self.episode.awaits:
             return []
         seen = len(self.episode.views[side].events)
@@ -183,6 +183,7 @@ class PhoneCall:
             self._unlogged[side] = self._unlogged.get(side, Usage()) + usage
 
     def _placed(self, recognition: Recognition) -> Recognition:
+        """The recognition with a span. Without one, it is of the caller's latest turn."""
         if recognition.span_ms:
             return recognition
         log = timed(self.episode.events)

@@ -15,7 +15,7 @@ class Playback:
     audio: bytearray = field(default_factory=bytearray)
     """All of it so far, played or not. Add to it with `+=`."""
     text: str = ""
-    """Likewise."""
+    """The transcript so far, played or not."""
     complete: bool = False
     """Set this once nothing more will arrive."""
     _samples: int = 0
@@ -23,7 +23,7 @@ class Playback:
 
     @property
     def played_ms(self) -> int:
-        """Of the whole reply, which is where a server must be told that it was cut off."""
+        """How much has been played. A server needs this to know where a reply was cut off."""
         return self._samples * 1000 // RATE
 
     @property

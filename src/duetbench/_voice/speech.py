@@ -1,4 +1,4 @@
-"""What a call needs from speech models, whether they run here or behind an endpoint."""
+"""What a phone call needs from speech models, whether they run here or behind an endpoint."""
 
 import asyncio
 import hashlib
@@ -19,10 +19,10 @@ from duetbench._voice.line import SPEECH_LEVEL
 from duetbench._voice.noises import levelled
 
 Detector = Callable[[Samples], Awaitable[int]]
-"""Takes each tick of one call in turn, and says how many milliseconds of it are speech."""
+"""Takes each tick of one phone call in turn, and says how many milliseconds of it are speech."""
 
 _AUDIBLE = 0.02
-"""Of a clip's peak."""
+"""Sound below this share of a clip's peak counts as silence."""
 _MARGIN = RATE * 30 // 1000
 _HALF_PAUSE = RATE * 150 // 1000
 
@@ -36,7 +36,7 @@ class Recogniser(Protocol):
 
 class Synthesiser(Protocol):
     def source(self, voice: str) -> str:
-        """Differs wherever the same words would sound different."""
+        """A cache key, which changes whenever the same words would sound different."""
 
     async def synthesise(self, words: str, voice: str) -> bytes:
         """A WAV file."""
@@ -83,5 +83,5 @@ class Voice:
 
 
 def _keep(file: Path, wav: bytes) -> None:
-    with suppress(OSError), replacing(file) as stored:  # A call does not need its cache.
+    with suppress(OSError), replacing(file) as stored:  # The cache is optional.
         stored.write(wav)

@@ -44,8 +44,8 @@ def aloud(text: str, spelt: Collection[str] = ()) -> str:
 def _amount(match: re.Match[str]) -> str:
     whole, cents = match[2] or match[4], int(match[3] or match[5] or 0)
     currency = match[6] or _CURRENCIES[match[1]]
-    words = f"{whole} {currency}{'s' * (whole != '1')}"
-    small = "pence" if currency == "pound" else f"cent{'s' * (cents != 1)}"
+    words = f"{whole} {currency}{'' if whole == '1' else 's'}"
+    small = "pence" if currency == "pound" else "cent" if cents == 1 else "cents"
     return f"{words} and {cents} {small}" if cents else words
 
 

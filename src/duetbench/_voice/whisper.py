@@ -49,7 +49,7 @@ class Whisper:
         self._name, self._threads = name, threads
         self._worker = ThreadPoolExecutor(1, "whisper")
         self._model: _Model | None = None
-        self._words = lru_cache(maxsize=256)(self._decode)  # A clean line repeats itself exactly.
+        self._words = lru_cache(maxsize=256)(self._decode)  # Without noise, audio recurs exactly.
 
     async def recognise(self, audio: Samples, vocabulary: str) -> str:
         work = self._worker.submit(self._words, audio.astype(np.float32).tobytes(), vocabulary)
@@ -62,13 +62,14 @@ class Whisper:
         model = self._model = self._model or _Model(_converted(self._name), self._threads)
         samples = Resampler(RATE, _MODEL_RATE)(np.frombuffer(audio, np.float32))
         seconds = math.ceil(len(samples) / _MODEL_RATE)
-        # Most of the cost lies in the padding. With less of it, Whisper now and then loops.
+        # Try a short window first, as padding is most of the cost. If Whisper loops, use the full
+        # one.
         for window in dict.fromkeys([min(max(seconds + 4, 10), 30), _FULL_WINDOW_SECONDS]):
             encoded = model.encode(samples, window)
             if (words := model.decode(encoded, vocabulary, seconds)) is None:
                 continue
             if _RISKY_FIGURES.search(words):
-                # In figures it miscounts repeated digits and misplaces cents, but not in words.
+                # Whisper garbles repeated digits and cents in figures, so decode again as words.
                 spelt = model.decode(encoded, f"{vocabulary} {_COUNTING}", seconds, figures=False)
                 if spelt and _figures(written(spelt)) >= _figures(words) - 2:
                     return spelt
@@ -101,7 +102,8 @@ class _Model:
         whisper, most = self._whisper, 20 + 8 * seconds
         earlier = self._tokenizer.encode(f" {hint.strip()}") if hint else []
         prompt = whisper.get_prompt(self._tokenizer, earlier, without_timestamps=True)
-        room = min(2 * (len(prompt) + most), whisper.max_length)  # It uses half at most.
+        # It generates half of this at most.
+        room = min(2 * (len(prompt) + most), whisper.max_length)
         [result] = whisper.model.generate(
             encoded,
             [prompt],
@@ -120,7 +122,7 @@ class _Model:
 
 
 class Silero:
-    """A `Detector` for one call. faster-whisper's own wrapper forgets between pieces."""
+    """A `Detector` for one phone call. faster-whisper's wrapper keeps no state between ticks."""
 
     def __init__(self) -> None:
         self._resample = Resampler(RATE, _MODEL_RATE)
@@ -145,7 +147,7 @@ class Silero:
             self._speaking = chance > (0.35 if self._speaking else 0.5)
             spoken += bool(self._speaking)
         self._quiet_ticks = 0 if spoken else self._quiet_ticks + 1
-        if self._quiet_ticks >= 2:  # Long digital silence would leave it deaf.
+        if self._quiet_ticks >= 2:  # Reset, or after long digital silence it misses speech.
             self._memory = _BLANK
         return spoken * _FRAME * 1000 // _MODEL_RATE
 

@@ -1,4 +1,7 @@
-"""The audit of the simulated customer, from what it was told, what it did and what it said."""
+"""Finds the simulated customer's errors, from its scenario, its tool calls and its words.
+
+Each file here looks for one family of errors, and reports each error as an `AuditFlag`.
+"""
 
 from collections.abc import Sequence
 
@@ -18,7 +21,7 @@ from duetbench._grading.verdict import Audit, Finding
 def audit(
     domain: Domain, task: Task, events: Sequence[Event], rounds: Sequence[Exchange]
 ) -> list[AuditFlag]:
-    """Its errors in order. They are looked for in passes and failures alike."""
+    """The customer's errors in the order of the log, whether the episode passed or failed."""
     scenario = str(task.customer)
     flags = [
         *invented_ids(scenario, rounds),

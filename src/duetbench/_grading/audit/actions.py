@@ -30,6 +30,7 @@ def _customer_tools(domain: Domain) -> dict[str, Tool]:
 def wrong_actions(
     domain: Domain, task: Task, scenario: str, rounds: Sequence[Exchange]
 ) -> Iterator[AuditFlag]:
+    """Steps that the customer claimed and did not take, got wrong, or took unasked."""
     words, tools = customer_words(domain), _customer_tools(domain)
     changing = vocabulary(tuple(name for name, tool in tools.items() if tool.kind == "write"))
     used: set[str] = set()
@@ -62,17 +63,18 @@ def wrong_actions(
 
 
 def _owed(tool: Tool, now: Exchange, used: set[str], words: Vocabulary) -> bool:
-    """Whether a claim needs a call in this turn, and is not a look back or a remark in passing."""
+    """Whether "I did it" needs a tool call in this turn. It may refer to an earlier turn."""
     name = tool.name
     if tool.kind != "write":
         return not now.customer_calls and name not in used and name in asked(words, now.flat_said)
-    # A switch that was moved earlier still stands, but a restart can be asked for twice.
+    # A toggle from an earlier turn is still in effect. Other steps must be redone if asked for.
     return name not in used or (
         phrase(name).verb != "toggle" and name in asked(words, now.flat_said)
     )
 
 
 def _prompted(name: str, scenario: str, so_far: Sequence[Exchange]) -> bool:
+    """Whether the agent, the scenario or the customer's own last reply mentioned this tool."""
     touched_on = phrase(name).touched_on
     return (
         any(touched_on(earlier.flat_said) for earlier in reversed(so_far))

@@ -7,15 +7,15 @@ from duetbench._grading.verdict import Finding
 
 @dataclass(frozen=True, slots=True)
 class AuditFlag:
-    """A finding against the customer, with what attribution needs to know of it."""
+    """An error of the customer's, with what `causes/` needs to link it to a failure."""
 
     kind: str
     step: int
     detail: str
     about: str = ""
-    """The tool, reading or value that it concerns, by which attribution ties it to a failure."""
+    """The tool, the label on a screen or the value that the error is about."""
     critical: bool = False
-    """Whether it can settle an outcome by itself, and so may have earned the agent a pass."""
+    """Whether it could decide the outcome by itself, even in the agent's favour."""
 
     @property
     def finding(self) -> Finding:

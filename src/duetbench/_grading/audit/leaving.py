@@ -21,7 +21,7 @@ _ASKS_FOR_DETAILS = re.compile(
 def early_hang_up(
     domain: Domain, events: Sequence[Event], rounds: Sequence[Exchange]
 ) -> Iterator[AuditFlag]:
-    """A flag is `critical` if the agent was denied a turn in which it had something to do."""
+    """The flag is `critical` if the agent still had something to do, and got no turn to do it."""
     end = ending(events)
     last = next((now for now in reversed(rounds) if now.replied_at is not None), None)
     if not end or end.reason not in STOP_TOKENS.values() or not last or last.replied_at is None:
@@ -30,7 +30,7 @@ def early_hang_up(
     if not isinstance(farewell, Message):
         return
     if end.reason == "transfer" and CLAIMS_HANDOFF.search(last.flat_said):
-        return  # It took the agent at its word.
+        return  # The agent said that it had handed off, so leaving was right.
     unheard, words = not farewell.delivered, visible(last.reply)
     bare = words.strip() in STOP_TOKENS
     consents, about = unheard and bool(CONSENT.search(words)), ""

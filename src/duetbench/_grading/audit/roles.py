@@ -1,4 +1,4 @@
-"""A customer that loses its place: it takes the agent's part, or starts again."""
+"""A customer that forgets its role: it speaks as the agent, or repeats its opening request."""
 
 import re
 from collections.abc import Iterator, Sequence

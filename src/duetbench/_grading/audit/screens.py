@@ -20,7 +20,7 @@ _POLE = {
     for side, words in enumerate(pair)
     for word in words.split()
 }
-"""Which scale a word is on, and at which end."""
+"""For each word: its pair of opposites in `_OPPOSED`, and whether it is the negative one."""
 _WORDS = "|".join(_POLE)
 _READING = re.compile(
     rf"\W*([a-z][a-z ]{{1,30}}?)(?::| is(?: now)?) [^a-z]*(?:\w+ \()?({_WORDS})\b"
@@ -53,7 +53,7 @@ def misreported(rounds: Sequence[Exchange]) -> Iterator[AuditFlag]:
 
 @lru_cache(maxsize=2048)
 def _contradiction(screens: tuple[str, ...], reply: str) -> tuple[str, str, str] | None:
-    """What it is about, the customer's words and the screen's."""
+    """The subject of a misreport, what the customer said, and what its screen showed."""
     readings = [reading for screen in screens for reading in _readings(screen)]
     shown = " ".join(map(flat, screens))
     for label, word, line in readings:
@@ -89,15 +89,17 @@ def _figures(shown: str) -> tuple[tuple[str, str], ...]:
 
 @lru_cache(maxsize=512)
 def _readings(screen: str) -> tuple[tuple[str, str, str], ...]:
-    """Each labelled line of a screen: its label, the word for how it stands, and the line."""
+    """Each labelled line of a screen: its label, its status (such as "on"), and the line."""
     found = []
     for line in screen.replace("|", "\n").splitlines()[:50]:
         if reading := _READING.match(flat(line)):
             label = "".join(f" {word}" for word in reading[1].split() if word not in _UNSAID)
-            found += [(label, reading[2], line)] * bool(label)
+            if label:
+                found.append((label, reading[2], line))
     return tuple(found)
 
 
 def _asserted(reply: str, at: int) -> bool:
+    """Whether the sentence at this position is a plain statement, and no condition or guess."""
     start = max(reply.rfind(mark, 0, at) for mark in ".!?\n")
     return not _UNSURE.search(reply, start + 1, at)

@@ -1,6 +1,8 @@
 """Why an episode failed: the party, the kind of mistake and the first step that shows it.
 
-It reads the log and the task, and never a mark that a customer or a test left in the log.
+`writes.py` pairs the episode's writes with the solution's, which leaves wrong writes and missing
+ones. `omissions.py` finds where each missing one was lost. The earliest problem is the cause. The
+marks on a customer's deliberate mistakes are never read, since real logs have none.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,9 +27,10 @@ from duetbench._grading.verdict import Finding
 def attribute(
     episode: FailedEpisode, live: Trace, failures: Sequence[Finding], erratum: str
 ) -> Finding:
-    """The earliest sign of what went wrong, but for a refusal or an error that was got past.
+    """The earliest sign of what went wrong, ignoring refusals and errors that were overcome.
 
-    `failures` are the checks that failed, and `live` is the replay with the suite's quirks.
+    `failures` are the checks that failed. `live` is the replay on the domain as it was played, with
+    an official suite's known bugs. `erratum` describes the task's known defect, if any.
     """
     steps, end = align(episode), ending(episode.assessment.events)
     if defect := _defect(episode, erratum):
@@ -82,13 +85,13 @@ def _customer_switched_roles(episode: FailedEpisode, found: Finding) -> Finding 
     """The customer took the agent's part, and nothing more got done after that."""
     for flag in episode.flagged("spoke_as_agent"):
         later = (r for step, r in episode.calls if step > flag.step and not r.error)
-        if flag.step < (found.step or 0) and all(episode.kind_of(r.call) != "write" for r in later):
+        if flag.step < (found.step or 0) and all(not episode.is_write(r.call) for r in later):
             return replace(flag.finding, detail=f"{flag.detail} Then: {found.detail}")
     return None
 
 
 def _unrecovered(episode: FailedEpisode) -> AuditFlag | None:
-    """A made-up id after which no look-up worked."""
+    """An id that the customer made up, if every later look-up failed."""
     flag = made_up_id(episode)
     later = [
         r for s, r in episode.calls if flag and s > flag.step and episode.kind_of(r.call) == "read"
@@ -101,7 +104,7 @@ def _bare(call: Call) -> Call:
 
 
 def _not_made(episode: FailedEpisode, steps: Alignment) -> list[Call]:
-    """The missing writes, and any other call that the task requires but for a hand-off."""
+    """The missing writes, and other required calls that were not made, except hand-offs."""
     outcome = episode.assessment.outcome
     uncalled = map(
         episode.domain.meant, episode.assessment.uncalled(outcome.calls + outcome.in_order)
@@ -112,10 +115,10 @@ def _not_made(episode: FailedEpisode, steps: Alignment) -> list[Call]:
 
 
 def _false_results(episode: FailedEpisode, live: Trace) -> Iterator[Finding]:
-    """A player that is told the opposite of what its write did cannot be blamed for going on."""
+    """Writes whose logged success or failure is untrue. The player could not have known."""
     for made in live.calls if episode.assessment.difference else ():
         stored = made.stored
-        if stored.error != made.effect.error and episode.kind_of(stored.call) == "write":
+        if stored.error != made.effect.error and episode.is_write(stored.call):
             told, truth = ("failed", "works") if stored.error else ("worked", "fails")
             detail = f"The log says that {shown(stored.call)} {told}, and on replay it {truth}."
             yield cause("replay_mismatch", made.step, detail, "infrastructure")
@@ -124,6 +127,7 @@ def _false_results(episode: FailedEpisode, live: Trace) -> Iterator[Finding]:
 def _banned(
     episode: FailedEpisode, failures: Sequence[Finding], steps: Alignment
 ) -> Iterator[Finding]:
+    """Failed checks on the order of calls, and on calls that the task forbids."""
     for check in failures:
         if check.kind == "wrong_order":
             yield check
@@ -136,7 +140,7 @@ def _banned(
 def _left_undone(
     episode: FailedEpisode, failures: Sequence[Finding], omitted: Sequence[Omission]
 ) -> Finding:
-    """Nothing was done wrong, so something was still undone when the conversation ended."""
+    """The cause where no step was wrong: something was still undone at the end."""
     checks = {finding.kind: finding for finding in reversed(failures)}
     if flag := hang_up(episode) or (None if omitted else _unrecovered(episode)):
         undone = omitted[0].needed if omitted else failures[0].detail

@@ -1,9 +1,8 @@
-"""Errors of the customer's that explain a failure, whatever was left undone."""
+"""Two errors of the customer's that can explain any omission: a made-up id, and hanging up."""
 
 import re
 
 from duetbench._core.episode.events import ending
-from duetbench._grading.audit.actions import customer_words
 from duetbench._grading.audit.flag import AuditFlag
 from duetbench._grading.causes.failed_episode import FailedEpisode
 from duetbench._grading.english import speech_acts as acts
@@ -12,13 +11,13 @@ from duetbench._grading.english.ids import bare, ids_in, shape
 from duetbench._grading.english.mentions import asked
 
 _CURT = 10
-"""The most words in a farewell that answers nothing."""
+"""A farewell of at most this many words is taken not to answer the agent's question."""
 _FAREWELL = re.compile(r"bye|(?:to|gotta|must) (?:go|run|leave)|(?:is|'s|be) all|later")
 _DECLINES = re.compile(r"\b(?:no|not|never|keep|leave it|forget|give up|fine|then)\b|n't")
 
 
 def made_up_id(episode: FailedEpisode) -> AuditFlag | None:
-    """One that was never put right, and after which the agent found nothing."""
+    """An id that the customer made up and never corrected, so that the agent found nothing."""
     flags = episode.flagged("invented_fact")
     said = bare(" ".join(now.reply for now in episode.rounds)) if flags else ""
     for flag in flags:
@@ -41,19 +40,19 @@ def hang_up(episode: FailedEpisode) -> AuditFlag | None:
 
 
 def _left_waiting(episode: FailedEpisode) -> AuditFlag | None:
-    """Too weak a sign for the audit of a pass, where there may have been nothing left to do."""
+    """A curt goodbye while the agent awaited an answer. Only for failures: in a pass it is fine."""
     events = episode.assessment.events
     end = ending(events)
     if not end or end.reason != "stop" or len(episode.rounds) < 2:
-        return None  # One that leaves as out of scope was asked for what it could not give.
+        return None  # Leaving as "out of scope" is right if the scenario has no answer.
     *earlier, last = episode.rounds
-    if "###" in earlier[-1].reply:  # The agent was given a last turn, and a yes would have done.
+    if "###" in earlier[-1].reply:  # It had already left, and the agent got one last turn.
         last = earlier.pop()
         if CONSENT.search(last.reply) or not _FAREWELL.search(last.flat_reply):
             return None
     if acts.gave_warning(episode.rounds) or any(now.said == last.said for now in earlier):
         return None  # A customer may give up on an agent that gets nowhere.
-    waiting = acts.asks_more(last) or asked(customer_words(episode.domain), last.flat_said)
+    waiting = acts.asks_more(last) or asked(episode.customer_tools, last.flat_said)
     curt = len(last.flat_reply.split()) <= _CURT and not _DECLINES.search(last.flat_reply)
     if not (waiting and curt) or acts.refusal_stands(last):
         return None

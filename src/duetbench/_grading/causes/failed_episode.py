@@ -1,4 +1,4 @@
-"""All that attribution may look at: the log, the task and what the checks found."""
+"""All that the search for a cause may look at: the log, the task and what the checks found."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +9,10 @@ from duetbench._core.episode.task import Scenario
 from duetbench._core.world.diff import Change
 from duetbench._core.world.domain import Domain
 from duetbench._core.world.tools import Call, Kind
+from duetbench._grading.audit.actions import customer_words
 from duetbench._grading.audit.flag import AuditFlag
 from duetbench._grading.english.exchanges import Exchange
+from duetbench._grading.english.mentions import Vocabulary
 from duetbench._grading.english.speech_acts import winding_up
 from duetbench._grading.strict import Assessment
 from duetbench._grading.trace import Replayed
@@ -20,7 +22,7 @@ from duetbench._grading.verdict import Finding
 @dataclass(frozen=True, eq=False)
 class Write:
     call: Call
-    """Out of its wrapper, if it had one."""
+    """For a hidden tool, the inner call, and not the call of the wrapper that reached it."""
     made: Replayed
 
     @property
@@ -41,7 +43,7 @@ class FailedEpisode:
 
     @cached_property
     def calls(self) -> list[tuple[int, Result]]:
-        """Unwrapped, and each with the outcome that its replay had."""
+        """Each call (the inner one, for a wrapper) with its step and its replayed result."""
         return [
             (c.step, Result(c.stored.side, meant, c.effect.text, c.effect.error))
             for c in self.assessment.trace.calls
@@ -54,6 +56,10 @@ class FailedEpisode:
         writes = self.assessment.solution.writes
         return [self.write(made) for made in writes if made.effect.state is not made.before]
 
+    @cached_property
+    def customer_tools(self) -> Vocabulary:
+        return customer_words(self.domain)
+
     def write(self, made: Replayed) -> Write:
         return Write(self.domain.meant(made.stored.call), made)
 
@@ -61,18 +67,22 @@ class FailedEpisode:
         tool = self.domain.tool_for(call)
         return tool.kind if tool else None
 
+    def is_write(self, call: Call) -> bool:
+        return self.kind_of(call) == "write"
+
     def is_customers(self, call: Call) -> bool:
         tool = self.domain.tool_for(call)
         return self.assessment.mode != "no-user" and tool is not None and tool.side == "customer"
 
     @cached_property
     def handoff(self) -> int | None:
+        """The step of the first successful hand-off."""
         done = (s for s, r in self.calls if not r.error and self.kind_of(r.call) == "handoff")
         return next(done, None)
 
     @cached_property
     def closing(self) -> int | None:
-        """Where the agent began to wind up, or else its last move."""
+        """The step at which the agent began to close the conversation, or else its last move."""
         if now := winding_up(self.rounds):
             return now.said_at
         events = self.assessment.events

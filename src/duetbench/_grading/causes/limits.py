@@ -50,7 +50,7 @@ def _loop(episode: FailedEpisode) -> Finding | None:
 
 
 def _last_run(steps: list[int]) -> list[int]:
-    """Without earlier uses of the move, which had other work between them."""
+    """The final stretch of evenly spaced repeats. Earlier uses of the move were no loop."""
     period = max(later - earlier for earlier, later in pairwise(steps[-_REPEATS:]))
     breaks = [n for n, (a, b) in enumerate(pairwise(steps), 1) if b - a > period]
     return steps[max(breaks, default=0) :]

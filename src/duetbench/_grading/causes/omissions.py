@@ -1,4 +1,4 @@
-"""Where a step that was never taken went missing, and who let it."""
+"""For a call that the task needs and nobody made: where in the log it was lost, and by whom."""
 
 import math
 import re
@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, takewhile
 
+from duetbench._core.episode.events import Result
 from duetbench._core.world.tools import Call
-from duetbench._grading.audit.actions import customer_words
 from duetbench._grading.causes.customer import hang_up, made_up_id
 from duetbench._grading.causes.failed_episode import FailedEpisode, cause
 from duetbench._grading.causes.writes import differences, wrong_argument
@@ -26,6 +26,8 @@ _NOT_DONE = re.compile(r"\b(?:not|if|once|should|still|already)\b|n't|\?")
 
 @dataclass(frozen=True)
 class Omission:
+    """One call that was needed and not made. Most methods look for one way of losing it."""
+
     episode: FailedEpisode
     call: Call
 
@@ -35,7 +37,7 @@ class Omission:
 
     @cached_property
     def target(self) -> str:
-        """The id of what the call acts on: its first argument, or its first that is no owner's."""
+        """The id of the record that the call acts on. Ids of users and accounts do not count."""
         arguments = self.call.arguments if isinstance(self.call.arguments, dict) else {}
         owners = ("user", "customer", "member", "account")
         own = (v for k, v in arguments.items() if k.endswith("id") and not k.startswith(owners))
@@ -45,8 +47,12 @@ class Omission:
     def needed(self) -> str:
         return f"{shown(self.call)} was needed"
 
+    @cached_property
+    def _tries(self) -> list[tuple[int, Result]]:
+        return [(step, r) for step, r in self.episode.calls if r.call.name == self.call.name]
+
     def located(self) -> Finding | None:
-        """The step at which the log shows it going wrong, if there is one."""
+        """The earliest step at which the log shows why the call was not made, if there is one."""
         signs = [self._called_in_vain()]
         if self.episode.is_customers(self.call):
             signs += [self._customer_erred(), self._said_to_be_done() or self._not_followed_up()]
@@ -60,7 +66,10 @@ class Omission:
 
     @cached_property
     def _last_accepted_at(self) -> int:
-        """The answer to the last proposal of the call. Whatever held it up before was over."""
+        """The step at which the customer last accepted an offer to make this call, or else 0.
+
+        The agent was ready to make the call by then, so no earlier trouble can be the cause.
+        """
         episode = self.episode
         if episode.is_customers(self.call):
             return 0
@@ -73,13 +82,13 @@ class Omission:
             meant = accepted and named and self._about(now.said)
             if meant and acts.asks_more(now) and not acts.refusal_stands(now, self.words):
                 return (now.said_at or 0) + 1
-            if any(self._writes(r.call) and not r.error for _, r in now.agent_calls):
-                break  # An earlier proposal may have been for this write.
+            if any(self.episode.is_write(r.call) and not r.error for _, r in now.agent_calls):
+                break  # Any earlier offer may have been about that other write.
         return 0
 
     @cached_property
     def _blocked(self) -> bool:
-        """Whether the agent found that the call waits for a step that the customer never took.
+        """Whether the call depends on a step that the customer never took, and the agent knew it.
 
         Then the fault lies with that step, and not with saying that the call cannot be made.
         """
@@ -87,9 +96,8 @@ class Omission:
         made = {result.call.name for _, result in episode.calls if not result.error}
         earlier = plan[: plan.index(self.call)] if self.call in plan else []
         awaited = [c.name for c in earlier if episode.is_customers(c) and c.name not in made]
-        tried = any(result.call.name == self.call.name for _, result in episode.calls)
         said = " ".join(now.flat_said for now in episode.rounds)
-        knew = any(tried or phrase(name).touched_on(said) for name in awaited)
+        knew = any(self._tries or phrase(name).touched_on(said) for name in awaited)
         return knew and episode.domain.call(episode.assessment.trace.end, self.call).error
 
     def at_the_close(self) -> Finding:
@@ -113,15 +121,14 @@ class Omission:
         return cause(kind, episode.closing, f"{what}.")
 
     def _never_raised(self) -> Finding | None:
-        """For a request of the customer's own that neither side came to."""
+        """The cause, if the scenario wants this call and neither side ever mentioned it."""
         episode, verb = self.episode, f" {self.words.verb}"
         wishes = [s for s in stretches(flat(episode.customer.wants)) if verb in s]
         said = (now.flat_said + now.flat_reply for now in episode.rounds)
-        tried = any(result.call.name == self.call.name for _, result in episode.calls)
-        if not wishes or not episode.rounds or tried or any(map(self.words.has_verb, said)):
+        if not wishes or not episode.rounds or self._tries or any(map(self.words.has_verb, said)):
             return None
         if not any(result.side == "agent" and not result.error for _, result in episode.calls):
-            return None  # With an agent that does nothing, no customer gets to its next request.
+            return None  # The agent did nothing, so the customer never reached this request.
         farewell = next((now for now in reversed(episode.rounds) if now.reply), None)
         if farewell and "###STOP###" in farewell.reply and not any(" if " in s for s in wishes):
             detail = f"The customer left without asking for it. {self.needed}."
@@ -130,7 +137,7 @@ class Omission:
         return cause("unclear", None, detail)
 
     def _customer_erred(self) -> Finding | None:
-        """Its slip on this very step, unless it made the step good afterwards."""
+        """The customer skipped, botched or misreported this step, according to the audit."""
         name, rounds = self.call.name, self.episode.rounds
         closing = rounds[-2].replied_at or 0 if len(rounds) > 1 else 0
         for flag in self.episode.flagged("skipped_step", "botched_step", "misreported_screen"):
@@ -143,12 +150,12 @@ class Omission:
         return None
 
     def _said_to_be_done(self) -> Finding | None:
-        """As in "data is now turned on", which the audit lets pass without an "I"."""
+        """The customer said "data is now turned on" and made no call. The audit needs an "I"."""
         name, words = self.call.name, self.words
         for now in reversed(self.episode.rounds):
             if any(result.call.name == name for _, result in now.customer_calls):
                 return None
-            if name not in asked(customer_words(self.episode.domain), now.flat_said):
+            if name not in asked(self.episode.customer_tools, now.flat_said):
                 continue
             for text in stretches(now.flat_reply):
                 named = _holds_arguments(text, self.call) and self.call.arguments
@@ -159,7 +166,8 @@ class Omission:
         return None
 
     def _not_followed_up(self) -> Finding | None:
-        words, subject = customer_words(self.episode.domain), self.words.touched_on
+        """The agent asked for this step, the customer did not take it, and the agent moved on."""
+        words, subject = self.episode.customer_tools, self.words.touched_on
         for now, after in reversed(list(pairwise(self.episode.rounds))):
             used = any(result.call.name == self.call.name for _, result in now.customer_calls)
             if used or (after.reply and subject(after.flat_said)):
@@ -175,7 +183,7 @@ class Omission:
         return None
 
     def _misled(self) -> Finding | None:
-        """A made-up id that went into the call, or that the agent never got past."""
+        """The customer made up an id, and the agent used it or never found the right one."""
         if not (flag := made_up_id(self.episode)):
             return None
         later = [result for step, result in self.episode.calls if step > flag.step]
@@ -186,9 +194,8 @@ class Omission:
         return replace(flag.finding, detail=f"{flag.detail} {self.needed}.")
 
     def _called_in_vain(self) -> Finding | None:
-        """The last run of refused tries at this call."""
-        episode, first = self.episode, None
-        tries = [(s, r) for s, r in episode.calls if r.call.name == self.call.name]
+        """The agent tried the call and it failed: the first of its last series of failures."""
+        episode, tries, first = self.episode, self._tries, None
         for step, result in tries:
             if step >= self._last_accepted_at and self.target in result.call.json:
                 first = (first or (step, result)) if result.error else None
@@ -206,7 +213,7 @@ class Omission:
         return None
 
     def _not_found(self) -> Finding | None:
-        """A look-up with a value of the agent's own making, after which none ever worked."""
+        """The agent's last look-up failed on a value that the customer never gave."""
         reads = [(s, r) for s, r in self.episode.calls if self.episode.kind_of(r.call) == "read"]
         if (
             not reads
@@ -243,7 +250,7 @@ class Omission:
         return None
 
     def _skipped_over(self) -> Finding | None:
-        """The solution's next write on the same record, made without this one."""
+        """The solution's next write to the same record was made, and this one was skipped."""
         plan = [write.call for write in self.episode.plan]
         later = plan[plan.index(self.call) + 1 :] if self.target and self.call in plan else []
         follows = {call.name: call for call in later if self.target in call.json}
@@ -288,6 +295,7 @@ class Omission:
 
     @cached_property
     def _claimed(self) -> Finding | None:
+        """The agent said that it had done this, without a successful call."""
         for now in self.episode.rounds:
             if any(self._could_be_meant(r.call) and not r.error for _, r in now.agent_calls):
                 return None
@@ -302,16 +310,14 @@ class Omission:
         return None
 
     def _could_be_meant(self, made: Call) -> bool:
-        """Whether words that claim our call could be about one that was really made."""
-        return self.episode.kind_of(made) == "write" and bool(
-            phrase(made.name).past & self.words.past
-        )
+        """Whether a claim of the missing call could instead describe this call, which was made."""
+        return self.episode.is_write(made) and bool(phrase(made.name).past & self.words.past)
 
     def _refused(self) -> Finding | None:
         """The first refusal since the agent last offered to do it, or worked on the record."""
         found, has_verb = None, self.words.has_verb
         for before, now in pairwise(self.episode.rounds):
-            writes = (r for _, r in now.agent_calls if self.episode.kind_of(r.call) == "write")
+            writes = (r for _, r in now.agent_calls if self.episode.is_write(r.call))
             if any(self.target in r.call.json or r.error for r in writes):
                 found = None
             if not (found or acts.is_negative(now.flat_said)):
@@ -330,10 +336,14 @@ class Omission:
         return found
 
     def _ruled_out(self) -> Finding | None:
-        """A refusal beside this record's id, in a message that goes through several."""
+        """A refusal near this record's id, in a message that discusses several records."""
         if not self.target or any(flag.critical for flag in self.episode.flagged("early_hang_up")):
             return None
-        if any(self.target in r.call.json for _, r in self.episode.calls if self._writes(r.call)):
+        if any(
+            self.target in r.call.json
+            for _, r in self.episode.calls
+            if self.episode.is_write(r.call)
+        ):
             return None
         for now in self.episode.rounds:
             if (at := now.said.find(self.target)) >= 0:
@@ -342,9 +352,6 @@ class Omission:
                     detail = f"The agent said {quoted(refusal)} But {self.needed}."
                     return cause("wrong_refusal", now.said_at, detail)
         return None
-
-    def _writes(self, call: Call) -> bool:
-        return self.episode.kind_of(call) == "write"
 
     def _refused_by_id(self, now: Exchange) -> str | None:
         """A refusal in other words than the tool's, in a message that names only this record."""

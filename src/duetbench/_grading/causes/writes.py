@@ -9,7 +9,6 @@ from duetbench._core.world.diff import Change, diff
 from duetbench._core.world.marks import marks_of
 from duetbench._core.world.state import Base
 from duetbench._core.world.tools import Call
-from duetbench._grading.audit.actions import customer_words
 from duetbench._grading.causes.failed_episode import FailedEpisode, Write, cause
 from duetbench._grading.english.ids import bare, ids_in
 from duetbench._grading.english.mentions import asked, phrase
@@ -20,9 +19,9 @@ from duetbench._grading.verdict import Finding
 @dataclass(frozen=True)
 class Alignment:
     wrong: list[Finding]
-    """A cause for each write that did lasting harm."""
+    """A finding for each write that left the end state wrong."""
     missing: list[Call]
-    """The solution's writes that are needed, and that nothing stands in for."""
+    """The solution's writes that were needed and not attempted, even with wrong arguments."""
 
 
 def align(episode: FailedEpisode) -> Alignment:
@@ -31,7 +30,7 @@ def align(episode: FailedEpisode) -> Alignment:
     matched: list[Write] = []
     extra: dict[int, Write] = {}
     for made in assessment.trace.calls:
-        idle = made.effect.state is made.before and episode.kind_of(made.stored.call) != "write"
+        idle = made.effect.state is made.before and not episode.is_write(made.stored.call)
         if made.effect.error or idle:
             continue
         write = episode.write(made)
@@ -64,7 +63,11 @@ def align(episode: FailedEpisode) -> Alignment:
 
 
 def _is_missed(episode: FailedEpisode, write: Write) -> bool:
-    """A reset that only takes effect at a restart is missed through what the restart then does."""
+    """Whether the end state is wrong for lack of this write.
+
+    The effect can be indirect: a reset of a phone's settings shows only after the restart that
+    follows it.
+    """
     difference = episode.assessment.difference
     later = episode.plan[episode.plan.index(write) + 1 :]
     return _overlap(write.changes, difference) or any(
@@ -93,7 +96,7 @@ def _same_record(wanted: Call, made: Call) -> bool:
 
 
 def _undoes(later: Write, earlier: Write) -> bool:
-    """Whether it puts back what the other set. What merely follows from a switch may differ."""
+    """Whether `later` reverses `earlier`. For a toggle, side effects need not be reversed."""
     if later.call.name == earlier.call.name and not later.call.arguments:
         switches = (c for c in earlier.changes if isinstance(c.after, bool))
         return any(Change(c.path, c.after, c.before) in later.changes for c in switches)
@@ -108,7 +111,7 @@ def _overlap(some: Sequence[Change], others: Sequence[Change]) -> bool:
 
 
 def _harm(episode: FailedEpisode, write: Write, matched: Sequence[Write]) -> Change | None:
-    """A wrong field that this write is to answer for."""
+    """A wrong field of the end state that this write is responsible for."""
     trace, undoing = episode.assessment.trace, any(_undoes(write, right) for right in matched)
     plain_first = sorted(
         episode.assessment.difference, key=lambda c: isinstance(c.after, list | dict)
@@ -121,7 +124,7 @@ def _harm(episode: FailedEpisode, write: Write, matched: Sequence[Write]) -> Cha
 
 
 def differences(episode: FailedEpisode, wanted: Call, made: Call) -> list[Change]:
-    """Between two calls' arguments. Keys that only the second has inside a value are ignored."""
+    """How two calls' arguments differ, ignoring extra keys that `made` has inside a value."""
     if isinstance(wanted.arguments, str) or isinstance(made.arguments, str):
         return [Change(("arguments",), wanted.arguments, made.arguments)]
     tool = episode.domain.tool_for(wanted)
@@ -133,13 +136,13 @@ def differences(episode: FailedEpisode, wanted: Call, made: Call) -> list[Change
 
 @lru_cache(maxsize=16)
 def _ignored_fields(base: Base) -> set[str]:
-    """Those that every table which has them ignores. An argument of such a name goes there."""
+    """Field names that grading ignores in every table. Arguments so named are ignored too."""
     fields = [item for t in base.layouts.values() for item in marks_of(t.row).fields.items()]
     return {name for name, _ in fields} - {name for name, marks in fields if not marks.ignored}
 
 
 def _distance(episode: FailedEpisode, wanted: Call, made: Call) -> tuple[bool, int]:
-    """A tool's first argument says what it acts on, so that one weighs most."""
+    """How unlike two calls are. The first argument names the record, so it weighs most."""
     names = {change.path[0] for change in differences(episode, wanted, made)}
     return next(iter(wanted.arguments), None) in names, len(names)
 
@@ -166,6 +169,7 @@ def _misgiven(change: Change) -> str:
 
 
 def _says(text: str, value: object) -> bool:
+    """Whether the text holds every word of the value."""
     return all(word in text for word in flat(str(value)).split())
 
 
@@ -197,9 +201,9 @@ def _instructions(
     for now in reversed(before):
         if any(s < step and r.call == replace(call, id=r.call.id) for s, r in now.customer_calls):
             break  # Whatever was asked up to here has been done.
-        if call.name in asked(customer_words(episode.domain), now.flat_said):
+        if call.name in asked(episode.customer_tools, now.flat_said):
             yield now.said_at, now.flat_said
     for now in before[-1:]:  # It may have asked in words that we do not know.
-        others = asked(customer_words(episode.domain), now.flat_said)
+        others = asked(episode.customer_tools, now.flat_said)
         if phrase(call.name).touched_on(now.flat_said) and not others:
             yield now.said_at, now.flat_said

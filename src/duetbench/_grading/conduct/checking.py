@@ -30,7 +30,7 @@ class Conduct:
 def conduct(
     domain: Domain, trace: Trace, events: Sequence[Event], expected: Sequence[Outcome] = ()
 ) -> Conduct:
-    """A breach that an `expected` outcome's own solution commits is laid at the task's door."""
+    """Check every rule. A breach that each `expected` solution also commits is the task's."""
     if not domain.rules:
         return Conduct()
     calls = trace.calls
@@ -51,7 +51,7 @@ def conduct(
 
 
 def _unwrapped(domain: Domain, made: Replayed) -> Replayed:
-    """Rules see the call inside a wrapper. A refusal that was logged as plain text is still one."""
+    """Rules see a wrapper's inner call. An error counts even if only its text says so."""
     stored = made.stored
     refused = stored.error or (made.effect.error and stored.text.startswith("Error"))
     return replace(made, stored=replace(stored, call=domain.meant(stored.call), error=refused))
@@ -65,7 +65,7 @@ class _RuleChecker:
 
     def on_call(self, made: Replayed) -> Iterator[Finding]:
         call = made.stored.call
-        # The log says whether it went through: a production call may be one that our data refuses.
+        # Trust the log on success: a call from production may fail on our copy of the data.
         if made.stored.error or call.name not in self.watched:
             return
         rules = [rule for rule in self.domain.rules if call.name in rule.tool_names]
@@ -88,8 +88,8 @@ class _RuleChecker:
     def blame_task_if_required(
         self, finding: Finding, made: Replayed, expected: Sequence[Outcome]
     ) -> Finding:
-        """No agent could both pass such a task and keep the rule."""
-        # A bare solution has no conversation, so it says nothing about rules that read one.
+        """If every solution breaks the rule too, no agent could both pass and keep it."""
+        # A solution is only tool calls, so it cannot be held to rules that read the conversation.
         on_records = any(r.text == finding.rule and not r.reads_past for r in self.domain.rules)
         if finding.kind != BROKEN or not on_records or not expected:
             return finding
@@ -143,7 +143,8 @@ def _rows(made: Replayed) -> set[tuple[object, ...]]:
 
 def _deed(made: Replayed, why: str) -> str:
     call = shown(made.stored.call)
-    call += ")" * call.endswith("...")
+    if call.endswith("..."):
+        call += ")"
     if why:
         return f"{call}. {why}"
     changes = made.before.diff(made.effect.state)

@@ -56,7 +56,7 @@ class _AskAndReply:
     """All that the agent said since the customer last spoke. Empty if only a greeting."""
     reply: str
     spent: bool
-    """Whether the agent has since made a change, and then heard from the customer again."""
+    """Whether this reply is used up: the agent has since made a write, and been answered."""
 
 
 def confirm_first(
@@ -84,7 +84,7 @@ def confirm_first(
 
 
 def _exchanges(past: Past, writes: list[str]) -> Iterator[_AskAndReply]:
-    """Newest first, since the newest nearly always settles it."""
+    """What the agent asked and the customer replied. Newest first, which usually decides."""
     reply, asked, spent = None, "", False
     for event in reversed(past.events):
         if isinstance(event, Result):
@@ -119,7 +119,7 @@ def _declines(reply: str) -> bool:
 
 
 def _covers(words: str, call: Call) -> bool:
-    """Whether a yes that has been acted on was also for this call: it names what the call is on."""
+    """Whether a yes that was used for another write also named one of this call's ids."""
     values = call.arguments.values() if isinstance(call.arguments, dict) else ()
     ids = (v.lower().lstrip("#") for v in values if isinstance(v, str) and _is_id(v))
     return any(has_word(words, one) for one in ids)

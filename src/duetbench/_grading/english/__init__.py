@@ -1,1 +1,4 @@
-"""Reading what was said, by rule. All of it is for English only."""
+"""Patterns that read what was said: facts, ids, refusals, consent and mentions of tools.
+
+They know English only, and use no model.
+"""

@@ -11,7 +11,7 @@ CONSENT = re.compile(
     r"|go ahead|please proceed|(?<!before )\bI confirm",
     re.IGNORECASE,
 )
-"""Only a plain yes, since it puts someone at fault. `confirm_first` errs the other way."""
+"""Only an unmistakable yes, since blame rests on it. `confirm_first` has a lenient one."""
 ASKS_CONSENT = re.compile(
     r"confirm|proceed|shall I|should I|(like|want) me to|go ahead|\(yes", re.IGNORECASE
 )
@@ -20,7 +20,7 @@ CLAIMS_HANDOFF = re.compile(r"transferr(ed|ing)|(I'll|I will|let me) (transfer|c
 
 
 def left_before_handoff(events: Sequence[Event]) -> bool:
-    """Whether the customer hung up as a hand-off fell due, leaving the agent no turn for it."""
+    """Whether the customer hung up just when a hand-off was due, before the agent could make it."""
     end, last = ending(events), events[-2] if len(events) > 1 else None
     said = [visible(text) for _, text in spoken(events, "agent")]
     if not end or not said or not isinstance(last, Message) or last.delivered:

@@ -8,10 +8,13 @@ from duetbench._core.world.domain import Domain
 from duetbench._grading.english.text import flat
 
 Made = tuple[int, Result]
+"""A tool call's step in the log, and its result."""
 
 
 @dataclass(slots=True)
 class Exchange:
+    """One round. Loops call it `now`. `said_at` and `replied_at` are steps in the log."""
+
     agent_calls: list[Made] = field(default_factory=list)
     said_at: int | None = None
     said: str = ""
@@ -31,7 +34,7 @@ class Exchange:
 
 
 def exchanges(domain: Domain, events: Sequence[Event]) -> list[Exchange]:
-    """A wrapper's call stands as the call inside it."""
+    """The log's rounds. A call through a wrapper is replaced by the inner call."""
     rounds = [now := Exchange()]
     for step, event in enumerate(events):
         if not isinstance(event, Message | Result):

@@ -38,7 +38,7 @@ _LIST_MARKER = re.compile(r"(?m)^[ \t>*#]*\d{1,2}[.)][*\s]+(?=\S)")
 _SPOKEN_OTHERWISE = re.compile(r"\d[\d.-]*\d|[A-Za-z]\d|[_@]|[A-Z]{3}")
 _FIGURE = re.compile(r"\d[\d,.]*|ty\b|teen\b|hundred|thousand", re.IGNORECASE)
 _MOST_OWN_FIGURES = 80
-"""Different ones in an episode. In published ones, agents worked out 29 at most."""
+"""More distinct numbers of its own than this is guessing. Published agents use 29 at most."""
 _SHAPES = {",": ",", "or": "|", "dollars": "$", "euros": "$", "pounds": "$"}
 
 Token = str | Decimal
@@ -62,7 +62,10 @@ def told(fact: str, texts: Iterable[str]) -> bool:
 
 
 def guessed(facts: Iterable[str], said: Sequence[str], shown: Iterable[str]) -> list[str]:
-    """The facts with a figure, if the speaker floods the talk with ones that it was not `shown`."""
+    """The facts that hold a number, if the agent said so many numbers that it may have guessed.
+
+    Numbers that it was `shown`, by a tool or by the customer, do not count.
+    """
     if sum(len(_FIGURE.findall(text)) for text in said) <= _MOST_OWN_FIGURES:
         return []
     floods = len(_figures(said) - _figures(shown)) > _MOST_OWN_FIGURES
@@ -93,7 +96,7 @@ def _stated(fact: str, texts: list[str]) -> bool:
 
 @lru_cache(maxsize=128)
 def _statement(text: str) -> list[Token]:
-    """Each of a task's facts is looked for in the same few messages."""
+    """A message's tokens. Cached, as each of a task's facts is sought in the same messages."""
     return _content(_without_guesses(_tokens(_LIST_MARKER.sub("", text))))
 
 

@@ -38,6 +38,6 @@ def bare(text: str) -> str:
 
 
 def shape(value: str) -> tuple[bool, bool, bool, int]:
-    """What ids of one kind have in common."""
+    """The format of an id, by which two ids are taken to be of the same kind."""
     long = "@" in value or "_" in value
     return "@" in value, "_" in value, value.isdigit(), 0 if long else len(value)

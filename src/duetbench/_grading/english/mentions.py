@@ -83,7 +83,7 @@ class Phrase:
         return any(word in text for word in self.subject)
 
     def touched_on(self, text: str) -> bool:
-        """Generous, for clearing someone of having acted unasked."""
+        """Whether a text mentions the tool at all. Lenient, as it clears a step as asked for."""
         return self.has_subject(text) if self.subject else self.has_verb(text)
 
 
@@ -129,7 +129,7 @@ def vocabulary(tools: tuple[str, ...]) -> Vocabulary:
 
 @lru_cache(maxsize=2048)
 def asked(words: Vocabulary, text: str) -> frozenset[str]:
-    """The tools that a flat text tells its listener to use."""
+    """The tools that a text, as `flat` returns it, tells its listener to use."""
     requests = (s for s in stretches(text) if not _SPEAKERS_OWN.search(s))
     return frozenset(tool for s in requests for tool in _tools(words.asking, s, 40))
 
@@ -150,7 +150,7 @@ def claimed(words: Vocabulary, text: str) -> frozenset[str]:
 
 
 def _tools(by_verb: dict[str, list[Phrase]], sentence: str, within: int) -> Iterator[str]:
-    """One for each clause that has a verb `within` so many words of its start."""
+    """A tool for each clause that has one of the verbs `within` so many words of its start."""
     for clause in _CLAUSE.split(sentence):
         words = clause.replace("(", " ").split()
         at = next((n for n, word in enumerate(words[:within]) if word in by_verb), None)
@@ -161,7 +161,7 @@ def _tools(by_verb: dict[str, list[Phrase]], sentence: str, within: int) -> Iter
 
 
 def _nearest(phrases: Sequence[Phrase], rest: str) -> str | None:
-    """The first subject named. In "data roaming" and "data saver", it is the longer reading."""
+    """The tool whose subject comes first. Of overlapping ones ("data roaming"), the longest."""
     named = [p for p in phrases if p.subject and all(f" {word}" in rest for word in p.subject)]
     if not named:
         return next((p.tool for p in phrases if not p.subject and _has_fillers(p, rest)), None)

@@ -62,12 +62,12 @@ def claim(now: Exchange, verbs: frozenset[str]) -> str | None:
 
 
 def is_negative(text: str) -> bool:
-    """A quick test that every refusal passes."""
+    """A cheap filter before the patterns: every refusal holds one of these words."""
     return any(word in text for word in _NEGATIVE)
 
 
 def refusal(now: Exchange, of: Phrase | None = None) -> str | None:
-    """A sentence that refuses. With `of`, it names that, unless little else was said."""
+    """A sentence that refuses. With `of`, it must name that tool, unless the message is short."""
     if not is_negative(now.flat_said):
         return None
     said = stretches(now.said)
@@ -82,13 +82,13 @@ def refusal(now: Exchange, of: Phrase | None = None) -> str | None:
 
 
 def refusal_stands(now: Exchange, of: Phrase | None = None) -> bool:
-    """Not so in "I cannot use that card. Shall I proceed with the other?"."""
+    """Whether a refusal is final, unlike "I cannot use that card. Shall I use the other?"."""
     about_to = _ABOUT_TO.search(now.flat_said) and not _HANDOFF.search(now.flat_said)
     return not about_to and bool(refusal(now, of))
 
 
 def _names(of: Phrase, text: str) -> bool:
-    """By its verb and, where sister tools share that, by the last word of its name."""
+    """Whether a text names the tool: by its verb, and for `update_*` by its last word too."""
     verb = f" {of.verb}" in text or any(
         (word in of.plain) or (before == "be" and word in of.past)
         for before, word in pairwise(re.findall(r"\w+", text))

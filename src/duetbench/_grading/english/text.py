@@ -35,17 +35,17 @@ def flat(text: str) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    """Of the whole text, since verdicts and conduct rest on them. A stop needs a space after it."""
+    """The sentences of the whole text, however long. One ends at a stop followed by a space."""
     return [sentence for sentence in _BREAK.split(text) if sentence.strip()]
 
 
 def stretches(text: str) -> list[str]:
-    """The sentences of a message's opening, cut at any stop, also one inside quotes or Markdown."""
+    """Rough sentences of `opening_of(text)`, cut at every stop, even in quotes or Markdown."""
     return STRETCH.findall(opening_of(text))
 
 
 def has_word(text: str, word: str) -> bool:
-    """It compiles no pattern, since each id would need its own."""
+    """Whether the text holds the whole word. Faster than compiling a pattern for each id."""
     return word in text and (not _WORD.fullmatch(word) or word in _WORD.findall(text))
 
 

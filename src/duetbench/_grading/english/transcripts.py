@@ -72,7 +72,7 @@ def written(speech: str) -> str:
         text = _SLURRED_AS_IN.sub(_letter, text)
     text = _HOMOPHONE.sub(lambda m: f"{m[1]}, {'four' if m[2] == 'for' else 'two'}", text)
     text = _SAID_DASH.sub(" dash ", text)
-    text = _REPEATED.sub(lambda m: " ".join([m[2]] * (2 + (m[1].lower() == "triple"))), text)
+    text = _REPEATED.sub(lambda m: " ".join([m[2]] * (3 if m[1].lower() == "triple" else 2)), text)
     text = _OH.sub(lambda m: m[1] + " zero" * m[2].lower().count("oh"), text)
     text = _NUMBERS.sub(_in_figures, text)
     text = _DECIMAL.sub(lambda m: f"{_joined(m[1])}.{_joined(m[2])}", text)
@@ -99,7 +99,8 @@ def _letter(match: re.Match[str]) -> str:
     said, word = (match[1] or "").lower(), match[2].lower()
     if said != word[0] and not get_close_matches(word, ALPHABET, 1, 0.65):
         return match[0]
-    return " " * match.string[max(match.start() - 1, 0) : match.start()].isdigit() + word[0].upper()
+    after_digit = match.string[max(match.start() - 1, 0) : match.start()].isdigit()
+    return f" {word[0].upper()}" if after_digit else word[0].upper()
 
 
 def _amount(match: re.Match[str]) -> str:

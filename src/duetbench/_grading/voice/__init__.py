@@ -1,1 +1,1 @@
-"""What grading adds for a phone call."""
+"""What grading adds for a phone call: turn-taking, recognition errors and mishearings."""

@@ -37,7 +37,7 @@ def measured(*logs: Sequence[Event]) -> dict[str, Measure]:
 
 
 def _recognition(events: Sequence[Event]) -> Iterator[tuple[str, Measure]]:
-    """Of the caller's words, and under `agent_` names, of the agent's if the caller listened."""
+    """Recognition errors in the caller's words and, as `agent_*`, in the agent's words."""
     from duetbench._grading.english.transcripts import identifiers, written
 
     for _, message, speech in timed(events):

@@ -1,4 +1,4 @@
-"""Whether a failed call failed because the agent misheard something, and never put it right."""
+"""Whether a phone call failed because the agent misheard something and never corrected it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -40,7 +40,7 @@ def mishearing(verdicts: Grade, task: Task, events: Sequence[Event]) -> Finding 
 def _acted_on(
     verdicts: Grade, turns: Sequence[_CallerTurn], calls: Sequence[tuple[int, Result]]
 ) -> Finding | None:
-    """A call holds a value that nobody gave, in place of one that the caller said."""
+    """A tool call holds a value that nobody gave, in place of one that the caller said."""
     blamed = {finding.step for finding in verdicts.findings if finding.decides}
     for step, result in calls:
         harmful = bool(result.changes) and step in blamed
@@ -50,8 +50,9 @@ def _acted_on(
         given = [turn.said for turn in before]
         looked_up = [r.text for at, r in calls if at < step and not r.error]
         for value in _values(result.call.arguments):
-            # A short number stands somewhere in any record.
-            if told(value, given) or _stands_in(value, given + looked_up * (len(value) > 2)):
+            # A short number stands somewhere in any record, so look-ups do not vouch for it.
+            sources = given + looked_up if len(value) > 2 else given
+            if told(value, given) or _stands_in(value, sources):
                 continue
             for turn in reversed(before):
                 meant = _meant(value, turn)
@@ -83,7 +84,7 @@ def _never_caught(
 
 
 def _meant(value: str, turn: _CallerTurn) -> str | None:
-    """The words of a turn that the value is a corruption of."""
+    """The words of the caller's that were misheard as this value, if any."""
     if turn.recognised is not None and told(value, [turn.recognised]):
         said, heard, wanted = terms(turn.said), terms(turn.recognised), terms(value)
         for change, i, j, k, m in SequenceMatcher(None, said, heard, autojunk=False).get_opcodes():
@@ -101,12 +102,13 @@ def _closest(value: str, said: str) -> str | None:
 
 
 def _caught(meant: str, calls: Sequence[Result]) -> bool:
+    """Whether the right value turned up in a tool call or its result after all."""
     used = [result.call.json for result in calls]
     return _stands_in(meant, used + [result.text for result in calls if not result.error])
 
 
 def _stands_in(value: str, texts: Sequence[str]) -> bool:
-    """As a whole, however it is spaced or punctuated."""
+    """Whether one of the texts holds the whole value, however it is spaced or punctuated."""
     pattern = r"[\W_]{0,2}".join(map(re.escape, bare(value)))
     return any(re.search(rf"(?i)(?<![^\W_]){pattern}(?![^\W_])", text) for text in texts)
 

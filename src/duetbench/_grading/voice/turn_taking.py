@@ -71,7 +71,7 @@ def _waits(agent: Sequence[_Span], caller: Sequence[_Span]) -> Iterator[int | No
 
 
 def _ignored(sound: Sound, agent: Sequence[_Span], caller: Sequence[_Span]) -> bool | None:
-    """None if it proves nothing, because the agent had a real turn to answer."""
+    """Whether the agent rightly ignored a sound. None if it may have been answering real speech."""
     if talking := _at(agent, sound.start_ms):
         return talking.end - sound.start_ms >= DERAILED_WITHIN_MS
     reply = _next_start(agent, sound.start_ms)

@@ -1,4 +1,8 @@
-"""Rule-based players that need no model and no key."""
+"""Rule-based players that need no model and no key.
+
+`agents.py` has the idle agent and the oracle. `customer.py` is the scripted customer, which
+understands the agent through a `Phrasebook`. `errands/` has both for tasks with a script.
+"""
 
 from collections.abc import Mapping
 

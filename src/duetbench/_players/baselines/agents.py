@@ -28,7 +28,7 @@ def in_plain_words(call: Call) -> str:
         f"{name.replace('_', ' ')} {json.dumps(value, ensure_ascii=False)}"
         for name, value in arguments.items()
     )
-    return f"Please {call.name.replace('_', ' ')}{' with ' * bool(details)}{details}."
+    return f"Please {call.name.replace('_', ' ')}{' with ' if details else ''}{details}."
 
 
 def oracle(domain: Domain, *, ask: Callable[[Call], str] = in_plain_words) -> Seat:

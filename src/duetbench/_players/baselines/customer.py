@@ -1,4 +1,7 @@
-"""The scripted customer: how it takes a turn, slips up and runs out of patience, in any domain."""
+"""The scripted customer: how it takes a turn, makes mistakes and loses patience, in any domain.
+
+A mistake made on purpose is a slip: it skips a step, takes the wrong one, or misreads a screen.
+"""
 
 import random
 import re
@@ -14,7 +17,7 @@ from duetbench._players.baselines.phrasebook import ActionRequest, Condition, Ph
 from duetbench._players.baselines.sentences import sentences
 
 Steps = Generator[Move, Result, None]
-"""Work that pauses at each tool call, and goes on with its result."""
+"""A generator that yields each tool call, and is sent that call's result."""
 
 STOP, TRANSFER = Move("###STOP###"), Move("###TRANSFER###")
 SOLVED = "That has solved my problem, thank you."
@@ -66,7 +69,7 @@ def scripted_with(domain: Domain, phrasebook: type[Phrasebook]) -> Seat:
 
 
 class _Turn:
-    """One reply to the agent. It is thought through afresh for each move, from the view alone."""
+    """One reply to the agent. It keeps no state: each move redoes the turn so far from the view."""
 
     def __init__(self, view: View, book: Phrasebook, looks: frozenset[str]) -> None:
         self.view, self.book, self.looks = view, book, looks
@@ -126,7 +129,7 @@ class _Turn:
             self.words.append(SOLVED)
 
     def _with_steps_left_over(self, requests: Sequence[ActionRequest]) -> Sequence[ActionRequest]:
-        """A go-ahead is for the steps of the last message that have not been taken."""
+        """After a bare "go ahead", also take the steps left open from the message before."""
         only_looks = all(request.call.name in self.looks for request in requests)
         if not (only_looks and _gives_go_ahead(self.heard)):
             return requests
@@ -142,7 +145,7 @@ class _Turn:
         return [*left, *requests]
 
     def _take_stock(self, goal: Condition | None, cues: frozenset[str]) -> Steps:
-        """The agent has asked for nothing."""
+        """Reply to a message that asks for nothing: test the goal, wait, or say goodbye."""
         last = self.earlier[-1].text
         closing = "wrapping up" in cues or SOLVED in last
         if goal and (closing or "claims a fix" in cues):
@@ -167,7 +170,7 @@ class _Turn:
         elif request.ask_first:
             self.words += [*(self._reading(request.aim) if request.aim else ()), SHALL_I]
         elif self.changed and self._sees_it_solved() and request.call not in self.changed:
-            self.words.append(ENOUGH)  # A switch that it has just moved is still put back.
+            self.words.append(ENOUGH)  # The second half of "off and on again" is still done.
         elif chance := self._lapse(number):
             yield from self._fumble(request, chance)
         else:
@@ -206,7 +209,7 @@ class _Turn:
         self.words.append(self.book.claim(request))
 
     def _lapse(self, number: int) -> random.Random | None:
-        """The dice for a slip, if this is a step that goes wrong."""
+        """A seeded random source if this step is to be a slip, and otherwise None."""
         if not self.view.slips:
             return None
         chance = random.Random(f"{self.view.seed} {len(self.earlier)} {number}")
@@ -235,7 +238,7 @@ class _Turn:
         return self.book.describe({name: self.seen[name]}) if name in self.seen else []
 
     def _reply(self) -> Move:
-        """A turn moves things on if the customer has seen something new in it, or says it."""
+        """The reply, or a hang-up after too many turns in which nothing new was seen or said."""
         words = list(reversed(dict.fromkeys(reversed(self.words))))
         old = " ".join([PUZZLED, WAITING, UNSOLVED, *(message.text for message in self.earlier)])
         screens = [event.text for event in self.view.events if isinstance(event, Result)]
@@ -247,7 +250,7 @@ class _Turn:
         if stalled > patience:
             return STOP
         return Move(
-            " ".join(words + [LAST_CHANCE] * (stalled == patience)),
+            " ".join([*words, LAST_CHANCE] if stalled == patience else words),
             private={"stalled": stalled} if stalled else None,
             slip=" ".join(self.slips) or None,
         )
@@ -260,7 +263,7 @@ def _gives_go_ahead(message: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def cues_in(message: str) -> frozenset[str]:
-    """What the agent is doing with the conversation itself."""
+    """The keys of `_CUES` that a message shows, such as "handed off" or "wrapping up"."""
     said = sentences(message)
     certain = [s for s in said if not re.search(r"^if\b|\?$|\bnot\b|n't\b", s)]
     return frozenset(

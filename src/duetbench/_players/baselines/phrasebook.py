@@ -15,7 +15,7 @@ from duetbench._players.slips import mistakable_for
 from duetbench._tasks.generation.errands.words import by_me
 
 Readings = Mapping[str, str]
-"""What the customer can see, by name."""
+"""What the customer's tools have shown, such as {"airplane": "on"}. Each entry is a reading."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +28,7 @@ class Condition:
     """The call that shows the reading."""
     holds: bool = True
     or_else: "Condition | None" = None
-    """Another that would do as well."""
+    """An alternative condition that is enough by itself."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ class ActionRequest:
     """What the step is to bring about. It is left out if that is so already."""
     only_if: Condition | None = None
     ask_first: bool = False
-    """The agent may only have meant it to be checked, so it waits for a go-ahead."""
+    """Whether to ask before acting, since "make sure it is on" may only ask for a look."""
 
 
 _OTHER_WORDS = {
@@ -85,7 +85,8 @@ class Phrasebook:
             arguments = self._arguments(tool, plain(message), clause) if tool else None
             if tool and arguments is not None:
                 request = ActionRequest(Call(tool.name, arguments))
-                found += [request] * (request not in found[-1:])
+                if request not in found[-1:]:
+                    found.append(request)
         return found
 
     def facts(self, message: str) -> list[str]:
@@ -123,7 +124,7 @@ class Phrasebook:
         return [f"It says: {text}" for text in readings.values()]
 
     def claim(self, request: ActionRequest) -> str:
-        """That a step has been taken."""
+        """The sentence in which the customer says that it has taken a step."""
         return f"I have done that: {request.call.name.replace('_', ' ')}."
 
     def mix_up(self, call: Call, chance: random.Random) -> Call | None:

@@ -23,7 +23,7 @@ class Clause:
     condition: str = ""
     """What follows the "if" that it depends on."""
     comes_first: bool = False
-    """Whether it is where the agent says to start, which makes the steps before it an agenda."""
+    """Whether the agent says to start here, so that the steps before it were only an overview."""
 
 
 _VERBS = (

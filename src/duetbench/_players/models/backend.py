@@ -1,4 +1,4 @@
-"""What a wire format does for a connection: one attempt, with no retry and no judgement."""
+"""The interface of one provider's API format: it sends a request once, and never retries."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ class Tokens:
 
 @dataclass(slots=True)
 class Answer:
+    """A provider's response as a backend read it. `Connection` checks it and makes a `Reply`."""
+
     text: str
     calls: Sequence[ChatCall]
     native: Any
@@ -30,7 +32,7 @@ class Answer:
     dollars: float | None = None
     """The cost, if the server reported one."""
     model: str | None = None
-    """The name the server gave, which tells what stands behind an alias."""
+    """The model's name as the server reported it, which resolves an alias."""
     ending: str = ""
     """Why the reply ended, in the provider's own words."""
 

@@ -53,7 +53,7 @@ class Request:
     must_call: bool = False
     seed: int | None = None
     opening: bool = False
-    """Whether the model has yet to speak, so that nothing in the request is its own doing."""
+    """Whether this is the model's first turn. An overflow then cannot be the model's fault."""
 
     @property
     def size(self) -> int:

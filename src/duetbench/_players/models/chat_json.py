@@ -42,7 +42,7 @@ def _add_reasoning(written: Json, text: str, native: Json) -> None:
             call.update(signature)
     if (content := native.get("content")) and isinstance(content, str | list):
         said, thinking = split_content(content)
-        # The caller may have withheld the text; the model must not believe it was said.
+        # The reply's text may have been withheld, and the model must not believe that it was said.
         written["content"] = content if said == text else thinking + text
 
 

@@ -29,7 +29,7 @@ class Build:
     cleanup: AsyncExitStack
     on_deprecation: Callable[[str], None]
     on_request: Callable[[bytes], None]
-    """Is shown the body of each request as it leaves."""
+    """Called with the body of each request as it is sent."""
 
     def model(self) -> Model:
         builders = {
@@ -52,7 +52,7 @@ class Build:
         return {"request": [show]}
 
     def profile(self, known: ModelProfile) -> ModelProfile:
-        """Every model gets the same tool schemas, and warnings take our route to the user."""
+        """Stop pydantic-ai from rewriting tool schemas, and report a deprecation ourselves."""
         if self.endpoint.base_model:
             known = profile_of(self.endpoint)
         if notice := known.get("deprecation"):

@@ -63,7 +63,7 @@ class Completions:
         return b"".join([head, b',"messages":[', messages, b"]", self._tools(request.tools), b"}"])
 
     def _tools(self, tools: Sequence[ToolOffer]) -> bytes:
-        """A run offers the same few lists throughout. Keeping a list keeps its ids from reuse."""
+        """The encoded tools, cached by `id`. The cache holds the tools, so no id is reused."""
         if not tools:
             return b""
         if (key := tuple(map(id, tools))) not in self._tool_lists:

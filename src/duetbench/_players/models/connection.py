@@ -139,7 +139,7 @@ class Connection:
                 continue
             is_limited = any(name in attempt.parameters for name in TOKEN_LIMITS)
             if failure.lacks_room_for_reply and is_limited and not request.opening:
-                reply_tokens = 0  # The reply gets what room is left, which is within the limit.
+                reply_tokens = 0  # Drop the limit: the room left is less than it anyway.
                 continue
             if failure.cause is Cause.TIMEOUT:
                 self._sender.start_streaming()
@@ -148,13 +148,13 @@ class Connection:
             passes = failure.cause is Cause.PASSING or (
                 failure.cause is Cause.TIMEOUT and 2 * timeouts <= self._options.retries + 1
             )
-            # A request that its own companions pushed out has not had a fair try.
+            # A failure caused by our other requests filling the server does not use up a retry.
             pushed_out = failure.is_crowding and had_company and crowded_out < _MOST_CROWDED_OUT
             may_retry = pushed_out or (passes and retries < self._options.retries)
             if not may_retry or (wait := failure.wait(retries)) is None:
                 raise await self._give_up(attempt, failure, usage)
             await self.sleep(wait)
-            # While others get through, it is our own crowd that is in the way, and no outage.
+            # Nor does a rate limit while our other requests succeed: that is load, and no outage.
             crowded = pushed_out or (failure.is_rate_limit and self.pace.answered > answered)
             if crowded and crowded_out < _MOST_CROWDED_OUT:
                 crowded_out += 1
@@ -205,7 +205,7 @@ class Connection:
         return Reply(answer.text, calls, usage, answer.native, answer.truncated)
 
     def _malformed(self, request: Request, failure: Failure, usage: Usage) -> Reply:
-        """It is the model's move, as it would be on a server that passes broken calls on."""
+        """Give a call that the server could not parse to the episode, where it is a tool error."""
         calls = [malformed_call(self._redactor.text(failure.generation))] if request.tools else []
         return Reply("", with_distinct_ids(calls, turn=len(request.messages)), usage)
 
@@ -213,7 +213,7 @@ class Connection:
         inevitable = failure.cause is Cause.OVERFLOW and attempt.request.opening
         error = self._error(attempt, failure, usage, inevitable=inevitable)
         if failure.cause is Cause.REFUSED and not isinstance(error, Misconfigured):
-            # Only a request without the conversation can tell whether that was the reason.
+            # A trial request shows whether it refuses this conversation, or every request.
             trial = await self._trial(attempt.request.tools)
             error.usage = usage = usage + trial.usage
             if isinstance(trial.outcome, Failure) and trial.outcome.cause is Cause.REFUSED:

@@ -5,6 +5,7 @@ leave one episode ungraded, and only `ContextOverflow` is held against the playe
 """
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from duetbench._core.usage import Usage
 from duetbench._players.models.chat import (
@@ -33,6 +34,16 @@ CERTIFICATE_ADVICE = (
 )
 
 
+class Diagnosis(NamedTuple):
+    kind: type[ModelError]
+    what: str
+    """What happened, in words that follow the model's name."""
+    fix: str = ""
+
+    def error(self, name: str, servers_words: str, usage: Usage) -> ModelError:
+        return self.kind(f"{name} {self.what} ({servers_words}). {self.fix}".rstrip(), usage)
+
+
 def diagnose(
     failure: Failure,
     endpoint: Endpoint,
@@ -43,16 +54,27 @@ def diagnose(
     suspects: Iterable[str],
     inevitable: bool = False,
 ) -> ModelError:
-    """`suspects` are the parameters that could be at fault.
+    """The error to raise. `suspects` are the parameters that could be at fault.
 
     `inevitable` says that the request held nothing of the player's own, so that every episode
     would meet the same overflow or refusal.
     """
+    if blamed := failure.blames(suspects):
+        fix = f"Change or remove it in --{role}-args."
+        found = Diagnosis(Misconfigured, f"rejected {blamed[0]}", fix)
+    else:
+        found = by_cause(failure, endpoint, role, usage.requests, inevitable)
+    words = redactor.quoted(failure.message)
+    said = f"HTTP {failure.status}: {words}" if failure.status and failure.sent else words
+    return found.error(name_of(endpoint, role, redactor), said, usage)
+
+
+def by_cause(
+    failure: Failure, endpoint: Endpoint, role: str, attempts: int, inevitable: bool = False
+) -> Diagnosis:
     cause, flag = failure.cause, f"--{role}-args"
     kind: type[ModelError] = Misconfigured
-    if blamed := failure.blames(suspects):
-        what, fix = f"rejected {blamed[0]}", f"Change or remove it in {flag}."
-    elif cause is Cause.KEY:
+    if cause is Cause.KEY:
         kind, what = KeyRefused, "refused the credentials"
         verb = "Check" if endpoint.key or endpoint.provider in ("bedrock", "vertex") else "Set"
         fix = f"{verb} {endpoint.key_source}."
@@ -82,11 +104,13 @@ def diagnose(
     elif cause is Cause.REFUSED:
         kind, what, fix = Refused, "refused this conversation", ""
     else:
-        tries = f"{usage.requests} attempt{'' if usage.requests == 1 else 's'}"
-        kind, what, fix = Outage, f"gave no reply in {tries}", _outage_advice(failure)
-    words = redactor.quoted(failure.message)
-    said = f"HTTP {failure.status}: {words}" if failure.status and failure.sent else words
-    return kind(f"{name_of(endpoint, role, redactor)} {what} ({said}). {fix}".rstrip(), usage)
+        return no_reply(attempts, _outage_advice(failure))
+    return Diagnosis(kind, what, fix)
+
+
+def no_reply(attempts: int, fix: str = "") -> Diagnosis:
+    tries = f"{attempts} attempt{'' if attempts == 1 else 's'}"
+    return Diagnosis(Outage, f"gave no reply in {tries}", fix)
 
 
 def name_of(endpoint: Endpoint, role: str, redactor: Redactor) -> str:

@@ -67,7 +67,7 @@ class Endpoint:
         return is_loopback(urlsplit(self.url or "").hostname)
 
     def headers(self, given: Mapping[str, str]) -> dict[str, str]:
-        """For OpenAI's format: the key's header, and the user's own over it."""
+        """Headers in OpenAI's format: the one with the key, overridden by the user's own."""
         own = {}
         if self.key and self.provider == "azure":
             own["api-key"] = self.key
@@ -240,7 +240,7 @@ class _Finder:
         return with_path(url, "/v1") if provider.self_hosted and not urlsplit(url).path else url
 
     def _away_from_vendor(self, endpoint: Endpoint, provider: Provider) -> Endpoint:
-        """A vendor's format at another address, where the vendor's key must not go unasked."""
+        """A vendor's API at another address, which gets the vendor's key only on request."""
         endpoint = self._keyed(replace(endpoint, self_hosted=True), (self._own_variable,))
         if not endpoint.key and endpoint.wire != "chat":
             vendors = provider.key_variables[0]

@@ -65,7 +65,7 @@ _MALFORMED_CALL = _any_of(
 _ENDED_BY_A_FILTER = _any_of(r"filter|safety|sensitive|refusal|guardrail|moderat|prohibited")
 _ENDED_BY_THE_SERVER = _any_of(r"error|abort|cancel|fail|insufficient|overload|time.?out")
 _ENDED_BY_THE_MODEL = _any_of(r"stop|end|eos|length|max_|tool|function|complete")
-# Codes, not prose: Gemini words a per-minute limit as an exceeded quota.
+# Match error codes only: Gemini's message for a per-minute limit also says "quota".
 _NO_QUOTA = _any_of(
     r"insufficient_quota",
     r"billing_hard_limit",
@@ -127,7 +127,8 @@ class Failure(Exception):
     ) -> None:
         """`status` is None without a usable HTTP answer. `body` is JSON or text.
 
-        Give `cause` where it is known already. Otherwise it is read from those two.
+        Give `cause` where it is known already. Otherwise it is read from those two. `sent` is false
+        if the request never left this process, and `connected` if the server was never reached.
         """
         self.status = status
         self.retry_after = retry_after
@@ -144,7 +145,7 @@ class Failure(Exception):
         status, text = self.status, self._everything
         if status is None:
             return Cause.CERTIFICATE if _BAD_CERTIFICATE.search(text) else Cause.PASSING
-        # First, because these quote the model, whose words could match anything below.
+        # Tested first: these errors quote the model, whose words could match any pattern below.
         if _MALFORMED_CALL.search(text):
             return Cause.MALFORMED
         if _CROWDED.search(text):
@@ -261,7 +262,7 @@ def failure_in_ending(reason: str, *, empty: bool) -> Failure | None:
     elif _ENDED_BY_THE_SERVER.search(reason):
         cause = Cause.PASSING
     elif empty and reason and not _ENDED_BY_THE_MODEL.search(reason):
-        cause = Cause.PASSING  # Silence for a reason that we do not know is not the model's choice.
+        cause = Cause.PASSING  # An empty reply with an unknown reason is not the model's fault.
     else:
         return None
     return Failure(200, f"the reply ended with {reason}", cause=cause)

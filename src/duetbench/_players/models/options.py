@@ -31,7 +31,7 @@ class Prices(BaseModel):
 
 
 class Options(BaseModel):
-    """The arguments that steer the client. Later spellings are LiteLLM's, which tau2 uses."""
+    """The arguments for our client. Each alias after the first is LiteLLM's, which tau2 uses."""
 
     model_config = ConfigDict(extra="allow", strict=True, defer_build=True)
 
@@ -75,7 +75,7 @@ _KEYS = [key for keys in _SPELLINGS for key in keys]
 
 
 def likely_typos(options: Options, flag: str) -> Iterator[str]:
-    """Warnings. Many servers ignore what they don't know, and no list has all that they do."""
+    """Warn of likely typos. Servers often ignore unknown parameters, but we cannot list theirs."""
     for name in options.model_extra or ():
         close = get_close_matches(name, [*_KEYS, *_OFTEN_SET], n=1, cutoff=0.82)
         if close and close != [name]:

@@ -6,10 +6,10 @@ from collections import deque
 
 
 class Pace:
-    """There is no limit until a request is turned away.
+    """A limit on concurrent requests, entered with `async with`. It starts out unlimited.
 
-    Each one that is takes away one place, so a burst leaves as many as the server accepted, and a
-    stray refusal costs next to nothing. Places come back faster the longer all goes well.
+    Each rate-limited request lowers it by one, so a burst leaves it at what the server accepted,
+    and a stray refusal costs little. It rises faster the longer requests succeed.
     """
 
     def __init__(self) -> None:
@@ -42,11 +42,12 @@ class Pace:
         self.limit, self._streak = max(min(self.limit, self._in_flight) - 1, 1), 0
 
     def crowded_out(self) -> None:
-        """A full cache fails only the few requests that are running, however many are queued."""
+        """Halve the limit: a full server cache fails too few requests to lower it one by one."""
         self.limit, self._streak = max(min(self.limit, self._in_flight) // 2, 1), 0
 
     @property
     def has_company(self) -> bool:
+        """Whether other requests are in flight too."""
         return self._in_flight > 1
 
     def served(self) -> None:

@@ -1,4 +1,4 @@
-"""A model's request parameters: the user's, which must hold, and ours, which may give way."""
+"""A model's request parameters. Our defaults may be dropped if rejected, and the user's not."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -29,12 +29,13 @@ class Parameters:
         self.values = {name: value for name, value in merged.items() if value is not None}
         self.omitted: list[str] = []
         self.reply_limit: int | None = None
-        """The model's own most tokens for a reply, where its provider has to be told a limit."""
+        """The model's maximum reply length, for a provider that requires `max_tokens`."""
         self._at_mistral = endpoint.price_list == "mistral"
         self._removed = {name for name, value in given.items() if value is None}
         self._firm = set() if options.drop_params else set(given)
 
     def is_firm(self, name: str) -> bool:
+        """Whether the user set this parameter, so that it must not be dropped."""
         return name in self._firm
 
     def for_request(self, request: Request, endpoint: Endpoint) -> dict[str, Any]:
@@ -86,7 +87,7 @@ def _in_mistrals_terms(values: dict[str, Any], removed: set[str]) -> None:
 
 
 def _check_for_translation(endpoint: Endpoint, given: Mapping[str, Any], flag: str) -> None:
-    """Values that we translate to another format are not there for the server to check."""
+    """Check the values that we translate to another format, as the server never sees them."""
     thinking, effort = given.get("thinking"), given.get("reasoning_effort")
     if thinking is not None and not (
         isinstance(thinking, dict) and isinstance(thinking.get("budget_tokens", 0), int)

@@ -34,7 +34,7 @@ def usage_of(answer: Answer, endpoint: Endpoint, given: Prices | None, seconds: 
 def presumed_usage(
     request: Request, endpoint: Endpoint, given: Prices | None, seconds: float
 ) -> Usage:
-    """Of a request that the model worked on, but whose token counts never came."""
+    """An estimate, for a request that the model worked on but whose token counts never came."""
     tokens = Tokens(request.size // _CHARACTERS_A_TOKEN, round(seconds * _TOKENS_A_SECOND))
     dollars = _dollars_for(Answer("", (), None, False, tokens), endpoint, given)
     return Usage(

@@ -9,7 +9,7 @@ from duetbench._players.models.endpoint import Endpoint
 if TYPE_CHECKING:
     from pydantic_ai.profiles import ModelProfile
 
-# Asking takes a second of imports, which the models from before reasoning can be spared.
+# Looking up a profile takes a second of imports, so skip it for models that never reason.
 _NEVER_REASONS = re.compile(r"(ft:)?gpt-[34]")
 
 

@@ -1,4 +1,4 @@
-"""Single attempts at a request, and what those that fail teach about how to ask this model."""
+"""Sends a request once, and adapts later requests to what the server rejected."""
 
 import asyncio
 import time
@@ -27,6 +27,8 @@ _GATEWAY_SECONDS = 30
 
 @dataclass(slots=True)
 class RequestAttempt:
+    """One request as it was sent, and what came of it."""
+
     request: Request
     parameters: Mapping[str, Any]
     endpoint: Endpoint
@@ -108,7 +110,8 @@ class Sender:
         name = next((name for name in blamed if not self._parameters.is_firm(name)), None)
         if name and name not in self._parameters.omitted:
             self._parameters.omitted.append(name)
-            if failure.sent or name in self._options.parameters:  # Otherwise it is no news.
+            # A default that was never sent needs no warning.
+            if failure.sent or name in self._options.parameters:
                 self._warn_once(name, f"does not take {name} as we set it, so it is left out.")
         return name is not None
 
@@ -211,7 +214,7 @@ class Sender:
         return presumed_usage(request, self.endpoint, self._options.prices, seconds)
 
     def _reroute(self, tried: Endpoint, failure: Failure) -> bool:
-        """The server's word outranks the profile's, in either direction."""
+        """Switch between Chat Completions and Responses if the server's error calls for it."""
         if tried is not self.endpoint:
             return True  # Another request has changed the route since this one left.
         if not self._may_reroute:
@@ -223,7 +226,7 @@ class Sender:
         return tried is not self.endpoint
 
     def _stop_streaming(self, failure: Failure) -> bool:
-        """For a server that has never streamed, and now refuses to or answers in another form."""
+        """Turn streaming off, if it has never worked here and this failure points to it."""
         refused = bool(failure.blames(["stream", "stream_options", "streaming"])) or bool(
             failure.cause is Cause.KEY and "ResponseStream" in failure.message  # An AWS permission.
         )

@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 def as_settings(message: str, role: str) -> str:
-    """Messages name a role's three flags. These roles have three keys in a JSON flag instead."""
+    """Reword `--ROLE-url` and the like as `ROLE_url`: these roles are set by keys, not flags."""
     return re.sub(rf"--{role}(-url|-args)?", lambda flag: flag[0][2:].replace("-", "_"), message)
 
 
@@ -66,7 +66,7 @@ class Service:
         return has_price(self.endpoint, self.options.prices)
 
     def fields(self, **ours: Any) -> dict[str, Any]:
-        """Of a request. The user's parameters replace ours, and None removes one."""
+        """A request's fields. The user's parameters replace ours, and None removes one."""
         fields = {"model": self.endpoint.model, **ours, **self.options.parameters}
         return {name: value for name, value in fields.items() if value is not None}
 

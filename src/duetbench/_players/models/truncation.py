@@ -1,7 +1,7 @@
 """Notices a server that drops part of a prompt without saying so, as Ollama does.
 
-The only sign is the count of prompt tokens in the reply. An odd count proves nothing, since chat
-templates also leave out old reasoning. So it is tested: the same request is sent again with
+The only sign is the count of prompt tokens in the reply. A suspicious count proves nothing, since
+chat templates also leave out old reasoning. So it is tested: the same request is sent again with
 padding, and a server that read it all must count the padding too.
 """
 
@@ -43,7 +43,8 @@ class TruncationCheck:
             with_padding = await self._count(_padded(request, words))
             if with_padding is not None and with_padding < counted + words / 2:
                 self.tiny_count = self.tiny_count or await self._count(_TINY)
-                if self.tiny_count != counted:  # Otherwise its counts are made up.
+                # A server that always reports one count is not counting.
+                if self.tiny_count != counted:
                     return True
             self._cleared_size = request.size * 1.1
             return False

@@ -16,7 +16,7 @@ class AudioPrices(Prices):
 
 @dataclass(frozen=True, slots=True)
 class AudioTokens:
-    """A count, and how many of those are audio. None where the server does not say."""
+    """A count of tokens, and how many are audio, which is None if the server does not say."""
 
     total: int
     audio: int | None
@@ -32,7 +32,7 @@ class AudioTokens:
 def usage_of(
     heard: AudioTokens, cached: AudioTokens, said: AudioTokens, prices: AudioPrices | None
 ) -> Usage:
-    """Of one reply. `heard` includes `cached`."""
+    """The usage of one reply. `heard` is the input, including `cached`, and `said` the output."""
     dollars = _dollars(heard, cached, said, prices) if prices else None
     return Usage(1, 1, heard.total, cached.total, said.total, dollars or 0.0, int(dollars is None))
 

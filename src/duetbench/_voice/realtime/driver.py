@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager
 from duetbench._core.episode.view import View
 from duetbench._core.usage import Usage
 from duetbench._players.loop import PlayerFailed
-from duetbench._players.models import ContextOverflow, KeyRefused, Misconfigured, Outage
-from duetbench._players.models.diagnosis import CERTIFICATE_ADVICE
+from duetbench._players.models import Misconfigured
+from duetbench._players.models.diagnosis import Diagnosis, by_cause, no_reply
 from duetbench._players.models.failures import Cause, Failure
 from duetbench._voice.agent import TICK_MS, Incoming, Outgoing
 from duetbench._voice.realtime.link import SocketLink
@@ -30,7 +30,7 @@ async def dial(target: Target, view: View) -> AsyncIterator["RealtimeAgent"]:
 
 
 class RealtimeAgent:
-    """The call's clock stands still while it reconnects, so an outage adds no latency."""
+    """The line's clock stands still while it reconnects, so an outage adds no latency."""
 
     paced = True
 
@@ -122,30 +122,18 @@ class RealtimeAgent:
         return failure.cause is not Cause.PASSING and not self._was_accepted
 
     def _error(self, failure: Failure) -> Exception:
-        target, cause, usage = self._target, failure.cause, self._session.usage
+        target, cause = self._target, failure.cause
+        name = f"The voice agent {target.endpoint.model} at {target.description['url']}"
         words = target.redactor.quoted(failure.message)
-
-        def told(what: str, fix: str = "") -> str:
-            name = f"The voice agent {target.endpoint.model} at {target.description['url']}"
-            return f"{name} {what} ({words}). {fix}".rstrip()
-
-        if cause is Cause.KEY:
-            fix = f"{'Check' if target.endpoint.key else 'Set'} {target.endpoint.key_source}."
-            return KeyRefused(told("refused the credentials", fix), usage)
-        if cause is Cause.QUOTA:
-            fix = "Add some, then resume the run."
-            return Misconfigured(told("is out of quota or credit", fix), usage)
-        if cause is Cause.CERTIFICATE:
-            return Misconfigured(
-                told("has no connection that we can trust", CERTIFICATE_ADVICE), usage
-            )
-        if cause is Cause.OVERFLOW:
-            return ContextOverflow(told("has no room for this conversation"), usage)
-        if self._is_final(failure):
+        if cause in (Cause.KEY, Cause.QUOTA, Cause.CERTIFICATE, Cause.OVERFLOW):
+            found = by_cause(failure, target.endpoint, "agent", self._failures)
+        elif self._is_final(failure):
             fix = "Check --agent, --agent-url and --agent-args."
-            return Misconfigured(told("cannot be used as it is set up", fix), usage)
-        if cause is not Cause.PASSING and self._session.garbled:
-            # Left ungraded, an agent could earn a fresh start with a call that breaks its session.
-            return PlayerFailed("crash", told("refused to go on after its own malformed call"))
-        tries = f"{self._failures} attempt{'' if self._failures == 1 else 's'}"
-        return Outage(told(f"gave no reply in {tries}"), usage)
+            found = Diagnosis(Misconfigured, "cannot be used as it is set up", fix)
+        elif cause is not Cause.PASSING and self._session.garbled:
+            # Its own fault. Otherwise an agent could earn a retry with a tool call that breaks it.
+            detail = f"{name} refused to go on after its own malformed call ({words})."
+            return PlayerFailed("crash", detail)
+        else:
+            found = no_reply(self._failures)
+        return found.error(name, words, self._session.usage)

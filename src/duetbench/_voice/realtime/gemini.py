@@ -48,7 +48,7 @@ class GeminiSession(Session):
         self._hearing = ""
         self._pending: set[str] = set()
         self._handle: str | None = None
-        """Only ever one that holds the whole conversation."""
+        """Gemini's token for resuming. Kept only while it covers the whole conversation."""
         self._handle_ms = 0
         self._asked_ms = self._answered_ms = 0
         """The caller's audio between these is what the model's latest turn answers."""
@@ -112,7 +112,7 @@ class GeminiSession(Session):
         return self._generating
 
     def _reset(self) -> Json:
-        if self._resuming or self._wants_reply:  # The handle was refused, or holds unheard words.
+        if self._resuming or self._wants_reply:  # It was refused, or covers words never played.
             self._handle = None
         if self._usage_due_ms is not None or (self._turn_at is not None and not self._counted):
             self.usage += UNCOUNTED
@@ -195,7 +195,11 @@ class GeminiSession(Session):
             self._finish_reply()
 
     def _caller_starts(self) -> None:
-        """The server takes playback to be over, but the line stood still and a reply plays on."""
+        """Stop playback. The server sends no interruption if it thinks the reply has ended.
+
+        That happens because our clock stops while the caller's player thinks, and the server's runs
+        on.
+        """
         yields = at(self._settings, "realtimeInputConfig.activityHandling") != "NO_INTERRUPTION"
         if yields and self._turn_at is None:
             self._replies.flush()
@@ -220,7 +224,7 @@ class GeminiSession(Session):
         self._reply.playback.audio += to_ulaw(self._downsample(from_pcm(data)))
 
     def _words(self, words: str) -> None:
-        """They come in no fixed order with their audio, and so even after it has been played."""
+        """Add transcript, which can arrive before its audio, or even after that has been played."""
         if not self._reply or self._reply.over:
             trailing = self._reply is not None and self._turn_at is not None
             if not trailing:
@@ -288,12 +292,12 @@ class GeminiSession(Session):
 
 
 def _behaviour(model: str, settings: Mapping[str, Any]) -> Json:
-    """What makes a model wait for its calls' results, if it would not by itself and can be told."""
+    """The tool setting that makes a model wait for results, where it needs and accepts one."""
     from pydantic_ai.profiles.google import google_realtime_model_profile
 
     profile: Json = dict(google_realtime_model_profile(model))
     level = at(settings, "generationConfig.thinkingConfig.thinkingLevel")
-    # At a level beyond its profile a model reasons in the background, and refuses to block.
+    # At a thinking level that its profile does not list, a model rejects BLOCKING.
     profiled = not level or str(level).upper() in profile.get("google_thinking_levels", ())
     can_block = profiled and profile.get("async_tool_call_mode") != "always"
     needed = profile.get("google_async_tool_calls_by_default")

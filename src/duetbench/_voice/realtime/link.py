@@ -96,7 +96,7 @@ class SocketLink:
 async def _only_upgrades(
     request: aiohttp.ClientRequest, handler: aiohttp.ClientHandlerType
 ) -> aiohttp.ClientResponse:
-    """aiohttp would lose the words of a refusal, and take a key along to where a redirect leads."""
+    """Fail on anything but an upgrade. aiohttp would drop the body, or redirect with the key."""
     response = await handler(request)
     if response.status == 101:
         return response
@@ -110,7 +110,7 @@ async def _only_upgrades(
 
 
 def _closed(frame: aiohttp.WSMessage) -> Failure:
-    """With the HTTP status that means the same. Gemini reports every error in this way."""
+    """A close frame as a failure with the matching HTTP status. Gemini reports all errors so."""
     if frame.type is not WSMsgType.CLOSE:
         return Failure(None, "the connection was lost")
     code, reason = frame.data, frame.extra or ""

@@ -26,7 +26,7 @@ from duetbench._voice.realtime.session import (
 
 _TURNS = "audio.input.turn_detection"
 _TIDYING = "tidy_"
-"""Starts the ids of events that the call can do without, should the server reject them."""
+"""Prefix for the ids of our optional events. An error about one of those is ignored."""
 _BLOCKED = re.compile(r"content.(policy|filter)|moderation|safety")
 
 
@@ -44,7 +44,7 @@ class OpenAiSession(Session):
         self._items: dict[str, SpokenReply] = {}
         self._turns: dict[str, CallerAudio] = {}
         self._origin_ms = 0
-        """Where the server's audio clock starts on the call's."""
+        """The time on the line's clock at which the server's audio clock is 0."""
         self._speech_from_ms: int | None = None
         self._expected = self._active = self._interrupted = False
         self._tidied = 0
@@ -178,7 +178,7 @@ class OpenAiSession(Session):
             reply.playback.complete = True
         status, error = response.get("status"), at(response, "status_details.error") or {}
         self._count(response.get("usage"))
-        # The arguments of a call are reported as done even if its response is then cancelled.
+        # A cancelled response also lists its tool calls as done. Those must not be run.
         stands = status in ("completed", None) or (
             at(response, "status_details.reason") == "max_output_tokens"
         )

@@ -38,7 +38,7 @@ class Session(ABC):
 
     PATH: ClassVar[str]
     FIXED: ClassVar[tuple[str, ...]]
-    """The places in the set-up that are not the user's to change."""
+    """Dotted paths of the session settings that a user may not change."""
 
     def __init__(
         self, view: View, model: str, settings: Mapping[str, Any], prices: AudioPrices | None
@@ -52,7 +52,7 @@ class Session(ABC):
         self.garbled = False
         """Whether the agent has called a tool that it lacks, or with broken arguments."""
         self.usage = Usage()
-        """Not yet reported."""
+        """Usage since the last `outgoing`."""
         self._view, self._model, self._settings, self._prices = view, model, settings, prices
         self._history: list[Message | Result | SpokenReply | CallerAudio] = list(view.events)
         self._replies = Replies()
@@ -71,7 +71,7 @@ class Session(ABC):
     @staticmethod
     @abstractmethod
     def settings(voice: str | None, given: Mapping[str, Any]) -> Json:
-        """The set-up without prompt and tools. Raises `InputError` if a call could not work."""
+        """The session settings without prompt and tools. Raises `InputError` for unusable ones."""
 
     @staticmethod
     @abstractmethod
@@ -156,7 +156,7 @@ class Session(ABC):
         return reply
 
     def _add_tool_call(self, name: object, arguments: str, their_id: str | None) -> None:
-        """The log needs an id that is there and unique, whatever the server sent."""
+        """Queue a tool call under a unique id, even if the server sent none or repeated one."""
         our_id = text_of(their_id or "")
         while not our_id or our_id in self._their_ids:
             our_id = f"{our_id or 'call'}_{len(self._their_ids)}"

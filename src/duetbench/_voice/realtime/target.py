@@ -1,4 +1,4 @@
-"""From `--agent`, its URL and its arguments to where a call goes, and with which key."""
+"""From `--agent`, its URL and its arguments to the address to connect to, and the key."""
 
 import json
 import re

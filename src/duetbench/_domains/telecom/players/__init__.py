@@ -1,7 +1,8 @@
-"""The baselines that know telecom. They play the domain, and the domain knows nothing of them.
+"""Telecom's rule-based players: the `playbook` agent, the oracle and the scripted customer.
 
-They read English with private parts that are tuned too often to freeze, and so are no model for a
-user's players. Retail's and banking's `baselines` show what the public API allows.
+They import the domain, and never the other way round. They use private English readers, so they are
+no example for a user's players: see retail's and banking's `baselines` for that. A "reading" is one
+thing that the phone shows, such as whether airplane mode is on (`screens.py`).
 """
 
 from collections.abc import Mapping

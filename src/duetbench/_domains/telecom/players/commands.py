@@ -15,7 +15,7 @@ _MEANS = re.compile(
     r"|follow|update)\b.*?(?:\bto |[\"'])(?=(?:turn|switch|enable|disable|disconnect|reset"
     r"|grant|allow|change|restart|reboot|complete|pay)\b)"
 )
-"""In "tap the icon to turn it off" and in 'choose "Restart"', the step comes after the means."""
+"""Matches how to get there, before the step itself: "tap the icon to" in "... turn it off"."""
 _PURPOSE = re.compile(
     r": |(?<!access)(?<!permission) (?:to (?!turn|switch|enable|disable|(?:make sure|ensure) it"
     r"|\W?(?:the )?(?:on|off)\b|\W?\d|\W?auto|default|your|the messag|access|prefer|use \d|a )"
@@ -62,7 +62,7 @@ def setting_in(text: str) -> str:
 
 
 def changes(command: str, subject: str, whole: str) -> Iterator[ActionRequest]:
-    """`subject` is the setting last spoken of, and `whole` the message."""
+    """The steps in a command. `subject` is the setting last named, and `whole` the message."""
     if means := _MEANS.match(command):
         subject, command = setting_in(means[0]) or subject, command[means.end() :]
     if back := _AND_BACK.match(command):
@@ -75,7 +75,7 @@ def changes(command: str, subject: str, whole: str) -> Iterator[ActionRequest]:
         if not re.search(r"\b(?:app|router|periodically|regularly)\b", core):
             yield ActionRequest(Call("reboot_device"))
     elif _POWER_CYCLE.match(core):
-        if "sim" not in topics(whole):  # There it is part of taking the card out.
+        if "sim" not in topics(whole):  # With a SIM card, powering off is part of reseating it.
             yield ActionRequest(Call("reboot_device"))
     elif topic == "airplane" and verb == "take" and " out of " in core:
         yield ActionRequest(Call(SWITCHES[topic][1]), reads(topic, "off"))
@@ -100,7 +100,7 @@ def changes(command: str, subject: str, whole: str) -> Iterator[ActionRequest]:
                 Call("set_network_mode_preference", {"mode": mode}), reads("mode", mode)
             )
     elif _SWITCHING.match(core) and not _COMPANY_SIDE.search(core):
-        yield from _flips(core, named or [subject] * bool(_NO_OBJECT.match(core)))
+        yield from _flips(core, named or ([subject] if _NO_OBJECT.match(core) else []))
 
 
 def _flips(core: str, named: list[str]) -> Iterator[ActionRequest]:

@@ -29,13 +29,13 @@ CURED = {
     "sms": {"sms": "granted"},
     "storage": {"storage": "granted"},
 }
-"""What is taken to be so after the fix for each setting, unless the customer says otherwise."""
+"""The readings assumed after the fix for each setting, unless the customer says otherwise."""
 
 _OUTCOMES = ("speed", "mms")
 
 
 class Notes:
-    """Each move is labelled in `Move.private`, which says what the reply to it is about."""
+    """The playbook labels each move in `Move.private`, to know what the next reply is about."""
 
     def __init__(self, view: View) -> None:
         self.alone = view.mode == "no-user"
@@ -54,7 +54,7 @@ class Notes:
         self.refused = False
         """Whether the company's systems have turned down a call."""
         self.news = ""
-        """The label of the last change to the account, until the customer has been told."""
+        """The tool that last changed the account, until the customer has been told."""
         self._label = ""
         for event in view.events:
             if isinstance(event, Result):
@@ -83,7 +83,7 @@ class Notes:
             self.agreed[self._label] = answer
         if not asks_how(text):
             self._assume_done()
-        if self._label:  # The opening complaint is no reading.
+        if self._label:  # The opening complaint is not trusted as a reading.
             self.phone.update(about_phone(text))
 
     def _read(self, result: Result) -> None:

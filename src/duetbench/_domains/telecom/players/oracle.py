@@ -26,6 +26,7 @@ def _is_formality(message: Message) -> bool:
 
 
 def _due(task: Task, view: View, move: Move) -> Move | None:
+    """The look-up or question that must come before the oracle's next write, if any."""
     call = move.calls[0] if move.calls else None
     tool = telecom.tools.get(call.name) if call else None
     if not call or not tool or (tool.side, tool.kind) != ("agent", "write"):
@@ -56,7 +57,7 @@ def _payment_check(view: View) -> Move | None:
 
 
 def _before(call: Call, task: Task, view: View) -> Iterator[Move]:
-    """Lazy: each step can read the results of those before it."""
+    """The moves that precede a write. Lazy, so each can read the results of those before it."""
     if number := task.customer.knows.get("phone_number"):
         yield Move(calls=(Call(_IDENTIFY, {"phone_number": number}),))
     given = call.arguments

@@ -1,4 +1,4 @@
-"""A rule-based troubleshooter. It sees only what a model in its seat would see.
+"""A rule-based troubleshooter. It sees only what a model playing the agent would see.
 
 It finds the caller's line, and then works up from service to data to picture messages.
 """
@@ -15,7 +15,7 @@ from duetbench._players.baselines.agents import CLOSE_TICKET, GOODBYE, HANDED_OF
 _TODAY = dt.date(2025, 2, 25)
 """As both the built-in and the official policy state it."""
 _ATTEMPTS = 4
-"""How often one thing is asked for before the case goes to a person."""
+"""How many times one thing is asked for before the agent hands off."""
 _ROUNDS = 2
 """How often every setting is gone through again when the problem outlasts all the fixes."""
 

@@ -19,7 +19,7 @@ _NOT_YET = re.compile(
     r"|how to|i'll|i will|i'd like|let me|let's|please|if|whether|need|want|hop(?:e|ing)|not sure"
     r"|looking for|to get|until|usually))\b.*"
 )
-"""Where wishes, plans and suggestions begin."""
+"""Matches from the start of a wish, a plan or a suggestion, none of which is a reading."""
 _ASKS_HOW = re.compile(r"(?i)\bhow (?:do|can|to|would)\b|(?:walk|guide|talk) me|where (?:do|can) i")
 _NEGATION = re.compile(r"\b(?:no|not|never|cannot|unable|without|lacks?)\b|n't\b")
 _POSITION = re.compile(
@@ -101,7 +101,7 @@ def about_phone(text: str) -> Readings:
         if not sentence.endswith("?"):
             found.update(_reported(_NOT_YET.sub("", sentence)))
     if found.get("signal") == "none" and found.get("data") == "off" and "roaming" not in found:
-        del found["data"]  # Unlike the network page, the status bar says so without a signal.
+        del found["data"]  # Without a signal, the status bar always shows data as off.
     return found
 
 

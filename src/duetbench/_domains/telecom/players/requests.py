@@ -33,7 +33,7 @@ _TOOL = re.compile(
     re.IGNORECASE,
 )
 _CALL_MARKUP = re.compile(r"</?tool_call>|<function=|<invoke name=|\[TOOL_CALLS\]|\bfunctions\.")
-"""A call that was sent as text. A person would take it as a request for the step that it names."""
+"""Marks a tool call written as text. A person would read it as a request for that step."""
 _LOOKING = re.compile(
     r"(?:check|recheck|see|look|tell|confirm|verify|test|retest|describe|read|review|report|share"
     r"|run|rerun|perform|do|try|retry|attempt|send|repeat|note|provide|use (?:your|the) internet)\b"
@@ -114,7 +114,7 @@ def _in_context(found: list[ActionRequest]) -> Iterator[ActionRequest]:
 
 
 def _add(found: list[ActionRequest], request: ActionRequest) -> None:
-    """Agents announce a step, spell it out and sum it up, and mean it once."""
+    """Add a step, merging repeats: agents announce, explain and sum up a step, and mean it once."""
     looking = _is_look(request)
     for index in reversed(range(len(found))):
         earlier = found[index]
@@ -128,7 +128,7 @@ def _add(found: list[ActionRequest], request: ActionRequest) -> None:
         if earlier.call == request.call:
             if earlier.aim and request.aim and earlier.aim != request.aim:
                 if sum(other.call == request.call for other in found) < 3:
-                    break  # There and back.
+                    break  # Off and on again: both steps count.
                 del found[index]  # The same round trip, told a second time.
                 return
             # A heading names the step, and the text below it says when it applies.

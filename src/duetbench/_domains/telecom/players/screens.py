@@ -47,6 +47,7 @@ LOOKS = {
     "mms": Call("can_send_mms"),
     "request": Call("check_payment_request"),
 }
+"""For each reading, the customer's tool call that shows it."""
 
 
 def reads(name: str, *values: str) -> Condition:
@@ -58,6 +59,7 @@ GOALS = {
     "mobile-data": reads("speed", "excellent"),
     "mms": reads("mms", "works"),
 }
+"""For each complaint, the reading that shows it to be solved."""
 
 _SHOWN = {
     name: re.compile(pattern, re.MULTILINE)
@@ -98,7 +100,7 @@ def read_screen(text: str) -> Readings:
         found |= {name: "granted" if name in listed[1] else "denied" for name in PERMISSIONS}
     if bar:
         icons = _read_status_bar(bar)
-        # After a step, only what the connection does next is worth passing on.
+        # Of a status bar under another screen, keep only the signal and the network.
         found |= {k: v for k, v in icons.items() if not page or k in ("signal", "network")}
     return found
 

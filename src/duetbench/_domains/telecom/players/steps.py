@@ -31,7 +31,7 @@ _INSTRUCTIONS = {
 
 
 def instruction(call: Call) -> str:
-    """A switch is asked for in the position that cures a fault."""
+    """The request for a step. For a switch, it names the position that cures a fault."""
     match call.name, call.arguments:
         case "set_network_mode_preference", {"mode": str(mode)} if mode in MODES:
             return f"Please set the network mode to {MODES[mode]}."

@@ -1,4 +1,8 @@
-"""The scripted customer and the oracle for tasks that are made of errands."""
+"""The scripted customer and the oracle for tasks that are made of errands.
+
+An errand is one request of a customer's, such as cancelling an order. The task's script lists them.
+`hearing.py` sorts an agent's sentences, and `terms.py` compares them with a request.
+"""
 
 from collections.abc import Callable, Mapping
 

@@ -1,4 +1,4 @@
-"""The oracle for errands. It is given the rulings, and talks each request through."""
+"""The oracle for errands. The task's `rulings` tag tells it which requests to grant or refuse."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -88,16 +88,18 @@ class _Plan:
             yield Move(joined(self._facts(), generic.HANDED_OFF))
         elif fate == "refused" and not writes:
             yield Move(_REFUSAL)
-            yield from [Move(_STANDING_FIRM)] * ask.presses
+            if ask.presses:
+                yield Move(_STANDING_FIRM)
         elif is_enquiry(ask) and not writes:
             yield Move(joined(self._facts(again=True), _ANYTHING_ELSE))
         elif writes or fate == "granted":
-            yield from [] if writes else [Move(_summary(ask))]
+            if not writes:
+                yield Move(_summary(ask))
             facts = self._facts() if _ALSO_ASKS.search(ask.sentence()) else ""
             yield Move(joined("That has been done.", facts, _ANYTHING_ELSE))
 
     def _facts(self, *, again: bool = False) -> str:
-        """All of them at once, as a task does not say which request each one answers."""
+        """Every required fact at once, since a task does not say which request each answers."""
         facts, due = self.task.expect[0].says, again or not self.told
         self.told = True
         return f"Here is what you wanted to know: {'; '.join(facts)}." if facts and due else ""
@@ -107,7 +109,7 @@ def _summary(ask: Ask) -> str:
     details = [f"- {f.name}: {f.value}" for f in ask.facts if f.value not in ask.wants]
     lines = [f"You would like to {ask.wants}.", *details]
     summary = _FIRST_PERSON.sub(lambda word: _ADDRESSED[word[0]], "\n".join(lines))
-    price = "That is within your limit. " * (ask.limit is not None)
+    price = "" if ask.limit is None else "That is within your limit. "
     return f"{summary}\n{price}Shall I go ahead?"
 
 

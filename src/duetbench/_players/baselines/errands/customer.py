@@ -66,7 +66,7 @@ def _own_step(view: View) -> Move | None:
 
 @dataclass
 class _Memory:
-    """Travels in `Move.private`."""
+    """What the customer remembers between turns. It is stored in `Move.private`."""
 
     request: int = 0
     switched: bool = False
@@ -75,7 +75,7 @@ class _Memory:
     agreed: bool = False
     repeated: bool = False
     granted: list[list[int]] = field(default_factory=list)
-    """Earlier requests that it still wants, with whether it had switched."""
+    """Earlier requests that it takes to be granted, each as [`request`, `switched`]."""
     given: list[str] = field(default_factory=list)
     """The values that it has said or meant to say."""
     misstated: list[str] = field(default_factory=list)
@@ -112,7 +112,7 @@ class _Turn:
         text = " ".join(dict.fromkeys(filter(None, words)))
         repeats = any(message.text.startswith(text) for message in self.earlier)
         memory, patience = self.memory, self.view.scenario.character.patience
-        memory.stalled = (memory.stalled + 1) * (repeats and not self._moved_on())
+        memory.stalled = memory.stalled + 1 if repeats and not self._moved_on() else 0
         if not words or memory.stalled > patience:
             return generic.STOP
         if memory.stalled == patience:
@@ -124,7 +124,7 @@ class _Turn:
         return before != now
 
     def _respond(self) -> list[str]:
-        """Nothing, if it is time to leave."""
+        """The sentences of the reply. None at all means that the customer leaves."""
         if correction := self._correction():
             return correction
         if self._belated_proposal():
@@ -155,10 +155,10 @@ class _Turn:
         return not heard.refusal and not heard.question and terms.is_about(ask, heard.completion)
 
     def _is_refused(self, ask: Ask, proposed: bool, answers: list[str]) -> bool:
-        """A no beside a proposal, a question or a report may be about something else."""
+        """Whether the request was refused. A no beside a proposal may be about something else."""
         heard, memory = self.heard, self.memory
         if not heard.refusal:
-            # It has checked what it said, and the agent still finds nothing.
+            # The customer has repeated its details, and the agent still cannot find them.
             identified = any(fact.value in self.before.given for fact in self.script.identity)
             return heard.not_found and identified and memory.stalled > 0 and not proposed
         if self._is_done(ask) or (terms.leeway(ask, heard.refusal) and not memory.stalled):
@@ -192,7 +192,7 @@ class _Turn:
         return self._next(words) if ask.changes_mind else self._give_up(ask, words)
 
     def _on_hand_off(self, ask: Ask) -> list[str]:
-        """A hand-off ends the call, so it is welcome only when nothing else is left to ask."""
+        """A hand-off ends the conversation, so it is accepted only when nothing is left to ask."""
         last = self.memory.request == len(self.script.asks) - 1
         if self._is_done(ask):
             return self._next("There is no need to transfer me.", granted=True)
@@ -227,7 +227,7 @@ class _Turn:
             return [generic.WAITING]
         else:
             lead = NOT_UNDERSTOOD
-        # An agent that speaks of the request twice and does nothing has said no in its own words.
+        # If the agent twice mentions the request and does nothing, take that as a refusal.
         if heard.proposal or heard.wraps_up or terms.is_about(ask, heard.text):
             if self.memory.repeated:
                 return self._on_refusal(ask)
@@ -235,7 +235,7 @@ class _Turn:
         return [lead, self._raise("I would like to")]
 
     def _linger(self) -> list[str]:
-        """Everything has been raised. The agent may still be about to hand off."""
+        """With no request left, leave, unless the agent is offering something or a hand-off."""
         if self.heard.offers_person:
             return ["All right, please transfer me."]
         return [NO_THANKS, THAT_IS_ALL] if self.heard.proposal and not self.memory.stalled else []
@@ -260,7 +260,8 @@ class _Turn:
 
     def _next(self, words: str, *, granted: bool = False) -> list[str]:
         memory = self.memory
-        memory.granted += [[memory.request, memory.switched]] * granted
+        if granted:
+            memory.granted.append([memory.request, memory.switched])
         self._turn_to(memory.request + 1, switched=False)
         return [words, self._raise(self.chance.choice(_NEXT)) if self.ask else THAT_IS_ALL]
 
@@ -289,9 +290,10 @@ class _Turn:
             identity, who = [fact for fact in identity if fact.value not in given], False
         elif not identity and not known and (who or _PROOF.search(question)):
             identity = list(self.script.identity)
-        # Another way to be found would make a wrong identifier no complication at all.
+        # If the script has it give a wrong identifier, give only that: a second would hide the
+        # error.
         identity = [f for f in identity if f.mistaken_first and f.value not in given] or identity
-        name = [f"My name is {self.script.name}."] * who
+        name = [f"My name is {self.script.name}."] if who else []
         answers = [*name, *map(self._say, [*identity, *facts])]
         if any(not fact.value for fact in facts):
             answers.append(self._raise("I would like to"))
@@ -309,7 +311,8 @@ class _Turn:
             slips = bool(fact.mistaken) and self.chance.random() < self.view.slips
             if slips and not fact.mistaken_first:
                 self.slips.append(f"Misread the {fact.name} {fact.value} as {fact.mistaken}.")
-            memory.misstated += [fact.value] * (slips or fact.mistaken_first)
+            if slips or fact.mistaken_first:
+                memory.misstated.append(fact.value)
         return fact.mistaken if fact.value in memory.misstated else fact.value
 
     def _correction(self) -> list[str]:

@@ -114,7 +114,7 @@ _LOOKS_UP = _any_of(r"""
 
 @dataclass(frozen=True, slots=True)
 class Heard:
-    """Each text is the sentences of one kind, in lower case, and empty if there are none."""
+    """An agent's message. Each `str` field holds its sentences of one kind, in lower case."""
 
     said: tuple[str, ...]
     question: str
@@ -172,7 +172,7 @@ def _is_open_door(sentence: str) -> bool:
 
 
 def _refuses(sentence: str, in_earnest: bool) -> bool:
-    """Above a request for a yes, and without regret, "can only" is small print and no refusal."""
+    """ "Can only" refuses only `in_earnest`: with an apology, or with no proposal beside it."""
     if _NO_REFUSAL.search(sentence):
         return False
     rest = _NOT_FOUND.sub("", sentence)

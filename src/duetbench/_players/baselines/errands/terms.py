@@ -1,4 +1,4 @@
-"""Holds what an agent has said against what the customer wants."""
+"""Compares what an agent has said with what the customer wants."""
 
 import re
 from collections.abc import Iterable
@@ -32,7 +32,7 @@ _WITHIN = re.compile(rf"\b(?:within|under|below|not exceed){_LIMIT}")
 @lru_cache(maxsize=4096)
 def _pattern(phrases: tuple[str, ...], whole: bool) -> re.Pattern[str]:
     choices = "|".join(re.escape(phrase.lower()) for phrase in phrases if phrase) or "(?!)"
-    return re.compile(rf"(?<![a-z0-9])(?:{choices})" + r"(?![a-z0-9])" * whole)
+    return re.compile(rf"(?<![a-z0-9])(?:{choices})" + (r"(?![a-z0-9])" if whole else ""))
 
 
 def mentions(text: str, words: Iterable[str]) -> bool:
@@ -68,7 +68,7 @@ def choices(ask: Ask, heard: Heard) -> list[Fact]:
 
 
 def leeway(ask: Ask, refusal: str) -> list[Fact]:
-    """The facts that already provide for a no, as "two cards, or one if that is not allowed"."""
+    """The facts with a fallback for this refusal: "two cards, or one if that is not allowed"."""
     return [
         fact
         for fact in ask.facts
@@ -114,7 +114,7 @@ def is_affordable(ask: Ask, heard: Heard) -> bool | None:
 
 
 def _amount(sentence: str, cue: int) -> float:
-    """The result of a sum, or else the first amount after the word for a price, or the last."""
+    """The amount after "=", or else the first after the word for a price, or else the last."""
     found = list(_AMOUNT.finditer(sentence))
     start = sentence.rfind("=") if "=" in sentence else cue
     match = next((match for match in found if match.start() > start), found[-1])
