@@ -5,13 +5,16 @@ UV ?= $(CURDIR)/.tools/bin/uv
 export UV
 RUN := $(UV) run --no-sync
 
-.PHONY: demo test lint install
+.PHONY: demo test quick lint install
 
 demo: install
 	$(RUN) duet run
 
 test: install
 	$(RUN) pytest -n auto $(ARGS)
+
+quick: install
+	$(RUN) pytest -n auto -m "not slow and not beside_tau2" $(ARGS)
 
 lint: install
 	$(RUN) ruff check .

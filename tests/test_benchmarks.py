@@ -7,6 +7,8 @@ import pytest
 from tests.support.outside import PROJECT, shared
 from tests.support.running import in_subprocess
 
+pytestmark = pytest.mark.slow
+
 FOLDER = PROJECT / "benchmarks"
 SCRIPTS = [path.name for path in sorted(FOLDER.glob("*.py")) if b"__main__" in path.read_bytes()]
 """The other files are imported by these."""

@@ -18,6 +18,7 @@ def name(page):
     return page.relative_to(PROJECT).as_posix()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", RUN, ids=name)
 def test_examples_work_as_written(page):
     assert follow(page)
@@ -38,6 +39,7 @@ def test_no_page_teaches_a_private_name(page):
     assert not re.findall(r"duetbench\.[\w.]*\b_\w+", page.read_text(encoding="utf-8"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [

@@ -3,12 +3,15 @@
 import re
 import shutil
 
+import pytest
 import yaml
 
 from tests.support.chat_server import ChatServer, Raw
 from tests.support.manual import blocks, follow, free_port, listening, run
 from tests.support.outside import PROJECT, need
 from tests.support.running import flags, in_subprocess, models
+
+pytestmark = pytest.mark.slow
 
 EXAMPLE = PROJECT / "examples/bikeshare"
 TUTORIAL = PROJECT / "docs/tutorial.md"

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.outside import PROJECT
 from tests.support.surface import MODULES, surface
 
@@ -32,6 +34,7 @@ def test_every_other_module_is_private():
     assert sorted(name for name in names if "._" not in name) == MODULES
 
 
+@pytest.mark.slow
 def test_a_type_checker_sees_the_public_names(tmp_path):
     (tmp_path / "program.py").write_text(
         "import duetbench\n"

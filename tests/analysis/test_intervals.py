@@ -16,6 +16,7 @@ def pairs(*passes, trials=1):
     return [tuple(TaskResult(n, trials, trials, None) for n in pair) for pair in passes]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "world",
     [

@@ -61,6 +61,7 @@ def test_58_and_52_percent_on_50_tasks_overlap():
     assert second[1] > 0.58
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tasks", [50, 114])
 @pytest.mark.parametrize("k", [1, 4])
 @pytest.mark.parametrize(("a", "b"), [(0.5, 0.5), (3, 1), (8, 8)])

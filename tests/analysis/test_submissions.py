@@ -124,6 +124,7 @@ def test_voice_and_retrieval_are_recorded_in_an_entry(airline):
     assert "control" in entry["methodology"]["notes"]
 
 
+@pytest.mark.slow
 def test_a_submission_is_valid_honest_and_verifiable(duet, airline):
     shutil.copytree(airline.path, "airline")
     official("telecom", "telecom", trials=2)
@@ -151,6 +152,7 @@ def test_a_submission_names_no_server_and_says_when_its_trials_are_few(airline):
     assert [b"gpu.internal" in f.read_bytes() for f in Path("sub").rglob("*.json")] == [False] * 2
 
 
+@pytest.mark.slow
 def test_our_own_export_is_not_taken_for_a_run_of_tau2_bench(duet):
     official("run", agent="oracle", num_tasks=1)
     duetbench.export("run", format="tau2", out="export.json")
@@ -204,6 +206,7 @@ def refusal(duet, *runs):
     return ran.words
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "said"),
     [
@@ -219,6 +222,7 @@ def test_the_leaderboard_takes_only_the_benchmark_itself(duet, options, said):
     assert said in refusal(duet, "run")
 
 
+@pytest.mark.slow
 def test_the_leaderboard_refuses_other_suites_gaps_edits_and_mixtures(duet, airline):
     run("own", PLANS)
     assert "the leaderboard lists" in refusal(duet, "own")

@@ -136,6 +136,7 @@ def test_a_task_counts_under_each_rule_that_it_tests():
     assert grouped(tags, "rule") == {"none": ["c"], "unknown": ["d"], "x": ["a"], "y": ["a", "b"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["builtin", "official"])
 @pytest.mark.parametrize("domain", ["telecom", "airline", "retail"])
 def test_every_suite_breaks_down_by_every_field(domain, name):

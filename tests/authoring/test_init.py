@@ -24,6 +24,7 @@ def test_the_example_works_untouched(duet):
     assert_works(duet, 'my "first" desk')
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "files",
     [

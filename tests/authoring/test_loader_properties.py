@@ -7,6 +7,7 @@ import json
 from contextlib import suppress
 from decimal import Decimal
 
+import pytest
 import yaml
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
@@ -90,6 +91,7 @@ def read(db):
     return [row.model_dump() for row in db.things]
 
 
+@pytest.mark.slow
 @seeded
 @given(tables, st.data())
 def test_a_csv_file_is_read_as_meant_or_called_ambiguous(load, rows, data):
@@ -137,6 +139,7 @@ def test_a_damaged_table_never_crashes_the_reader(load, name, data):
         load(data.draw(damaged(SAMPLES[name])), name)
 
 
+@pytest.mark.slow
 @seeded
 @given(damaged(f"{gym.LATE_REFUND}---\nid: recent-too\n{gym.RECENT_REFUND}"))
 def test_a_damaged_task_is_read_or_refused_with_its_line(text):

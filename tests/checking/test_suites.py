@@ -24,12 +24,14 @@ def ids(*numbers):
     return set(map(str, numbers))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("domain", ["telecom", "airline", "retail"])
 def test_the_built_in_suites_are_clean(duet, domain):
     ran = duet("check", domain, "--json")
     assert (ran.status, ran.json["problems"], ran.json["untried_tools"]) == (0, [], [])
 
 
+@pytest.mark.slow
 def test_what_an_idle_agent_passes_under_the_reference_verdict_is_listed():
     assert having("airline", "idle_passes") == ids(
         0, 1, 2, 4, 5, 6, 9, 10, 13, 26, 27, 28, 31, 34, 36, 38, 41, 43, *range(45, 50)
@@ -63,6 +65,7 @@ def test_the_official_telecom_policy_has_the_agent_pay_on_the_customers_phone():
     assert any(detail.startswith("make_payment") for detail in details)
 
 
+@pytest.mark.slow
 def test_the_report_is_short_and_grouped_and_known_defects_do_not_fail_the_command(duet):
     ran = duet("check", "retail", "--suite", "official", "--data", shared("official"))
     assert ran.status == 0

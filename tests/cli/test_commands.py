@@ -66,6 +66,7 @@ def test_tau2s_spellings_work(duet):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["default", "no-user", "oracle-plan"])
 def test_grading_in_another_process_gives_the_recorded_verdicts(duet, mode):
     duet("run", *SMALL, "--mode", mode, "--slips", 0.3, "--out", "run")
@@ -99,6 +100,7 @@ def test_an_agent_can_be_a_function_in_the_working_folder(duet, monkeypatch):
     assert (ran.status, hostile in ran.words, "\x1b" in ran.out) == (0, True, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -140,6 +142,7 @@ def test_list_shows_domains_and_a_domains_tasks(duet):
     assert telecom["tasks"][0]["id"] in duet("list", "telecom").out
 
 
+@pytest.mark.slow
 def test_a_narrow_locale_and_an_awkward_model_name_do_no_harm():
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     with ChatServer(lambda body: {"content": "Grüße, τ 📶"}) as server:
@@ -155,6 +158,7 @@ def test_a_narrow_locale_and_an_awkward_model_name_do_no_harm():
         assert in_subprocess(*command, env=os.environ | ascii_only).status == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [

@@ -11,6 +11,8 @@ import pytest
 from tests.support.outside import PROJECT, need
 from tests.support.running import in_subprocess
 
+pytestmark = pytest.mark.slow
+
 UV = os.environ.get("UV") or shutil.which("uv")
 
 

@@ -11,6 +11,7 @@ from tests.support.running import DUET
 pty = pytest.importorskip("pty")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("answer", "message"), [("n", "duet data fetch"), ("y", "405")])
 def test_the_download_starts_only_on_a_yes(answer, message):
     ours, theirs = pty.openpty()

@@ -79,6 +79,7 @@ def test_workers_search_with_an_embedder_and_grading_needs_none(clinic):
     assert duetbench.verify("run").mismatches == []
 
 
+@pytest.mark.slow
 def test_workers_play_a_generated_file_against_a_remote_agent_that_searches(clinic, generated):
     port = free_port()
     options = {"suite": generated, "agent": f"http://127.0.0.1:{port}", "trials": 1, "slips": 0}
@@ -102,6 +103,7 @@ print(ran.graded, ran.headline.pass_hat_k[1], duetbench.verify("run", domain=cli
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["script", "notebook"])
 def test_workers_play_a_domain_that_was_made_in_the_program_itself(clinic, duet, source):
     code = (clinic / "domain.py").read_text(encoding="utf-8") + SCRIPT

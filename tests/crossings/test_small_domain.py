@@ -61,6 +61,7 @@ async def test_rl_passes_over_generated_tasks_that_its_mode_cannot_play():
         assert all([(await env.reset()).task.ticket for _ in range(10)])
 
 
+@pytest.mark.slow
 async def test_rl_says_so_when_no_generated_task_fits_its_mode():
     async with rl.Env(clinic(), generated=True, mode="no-user") as env:
         with pytest.raises(InputError, match="no-user mode needs a ticket, which none of"):

@@ -38,6 +38,7 @@ def phone(speech_server, monkeypatch):  # noqa: F811
     return {"voice": "control", "voice_args": args}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [1, 2])
 async def test_an_agent_searches_during_a_call_and_the_recording_is_kept(clinic, phone, workers):
     summary = await duetbench.arun(

@@ -167,6 +167,7 @@ def test_variants_are_seeded_and_many():
     assert len({policy_text(variant(number)) for number in range(50)}) == 50
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", POLICIES)
 @pytest.mark.parametrize("rule", RULES)
 def test_an_agent_that_breaks_one_rule_fails_a_task(rule, number):
@@ -202,6 +203,7 @@ def test_an_agent_that_hands_off_needlessly_fails_a_task(number):
     assert any(fails(suite_of(number).domain, v, then_transfer) for v in visits_of(number))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [None, 1, 2])
 def test_remembering_the_standard_policy_fails_only_under_a_variant(number, monkeypatch):
     remembered, make = {}, Scene.errand
@@ -228,17 +230,20 @@ def test_the_suite_has_every_complication_and_splits_that_share_no_customer():
         assert {split_of(task.tags["customer"]) for task in suite.select(split)} == {split}
 
 
+@pytest.mark.slow
 def test_a_task_depends_on_the_makers_arguments_alone():
     task = suite_of(None).maker("again", 8, "test")
     assert builtin_suite().maker("again", 8, "test") == task
     assert suite_of(None).maker("other", 8, "test").customer != task.customer
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", POLICIES)
 def test_the_oracle_passes_the_suite_and_idling_fails_it(number):
     assert (passes(suite_of(number), "oracle"), passes(suite_of(number), "idle")) == (1, 0)
 
 
+@pytest.mark.slow
 def test_generated_tasks_on_the_official_data_pass_with_the_oracle_and_fail_when_idle():
     fresh = sample(official_suite(shared("official")), 100)
     assert not any("own-account" in task.tags["rules"] for task in fresh.tasks.values())

@@ -110,6 +110,7 @@ def episodes(domain):
         yield episode
 
 
+@pytest.mark.slow
 def test_recorded_calls_replay(suite):
     replayer = Prose(suite, facts=None)
     differences = [
@@ -121,6 +122,7 @@ def test_recorded_calls_replay(suite):
     assert replayer.compared >= {"airline": 3160, "retail": 3610}[suite.domain.name]
 
 
+@pytest.mark.slow
 def test_grade_cases_get_the_reference_verdict(suite):
     cases = shared_lines(f"vectors/{suite.domain.name}.grades.jsonl.gz")
     assert len(cases) == {"airline": 209, "retail": 457}[suite.domain.name]

@@ -76,6 +76,7 @@ def test_an_idle_agent_passes_no_task():
         assert (result.strict, result.reference) == (0, 0), task.id
 
 
+@pytest.mark.slow
 def test_each_solution_passes_in_a_run_and_its_export_unless_the_errata_say_why(duet, tmp_path):
     flags = "--suite official --agent oracle --customer scripted --no-judge --num-trials 1"
     data = ["--data", str(shared("official")), "--retrieval", "no_knowledge"]
@@ -237,6 +238,7 @@ def test_the_official_solutions_keep_the_conduct_rules():
     assert {graded(official(), task, *task.solution).conduct for task in tasks} == {1}
 
 
+@pytest.mark.slow
 def test_check_names_the_inner_tool_and_finds_nothing_outside_the_errata():
     numbers = 1, 15, 26, 32, 43, 51, 53, 64, 83, 84, 87, 93, 97
     tasks = {task.id: task for task in official().select(ids=[f"task_{n:03}" for n in numbers])}

@@ -121,6 +121,7 @@ WORKED_OUT = {
 }
 
 
+@pytest.mark.slow
 @BANKS
 def test_a_solution_takes_only_its_documents_the_customers_records_and_their_words(variant):
     suite = bank(variant)
@@ -201,6 +202,7 @@ def _segment(subject):
     return subject if subject == "business" else segment_of(subject)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["edition", "sibling", "segment"])
 def test_an_agent_who_follows_a_distractor_fails(kind):
     suite, policy, misled, exposed = bank(), Policy(), 0, 0
@@ -239,6 +241,7 @@ def test_remembering_the_standard_bank_fails_a_variant():
     assert failed > len(errands(1)) / 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("variant", "mode"), [(None, "default"), (1, "default"), (None, "no-user")]
 )
@@ -257,6 +260,7 @@ def test_an_idle_agent_passes_none(duet, tmp_path):
     assert (ran.json["graded"], ran.json["scores"]["strict"]["pass_hat_k"]["1"]) == (SIZE, 0)
 
 
+@pytest.mark.slow
 def test_generated_tasks_pass_the_check_and_depend_only_on_their_arguments():
     tasks = list(islice(duetbench.generate("banking", seed=5, policy_variant=1), 60))
     assert (

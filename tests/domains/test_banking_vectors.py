@@ -4,6 +4,8 @@ import json
 import re
 from functools import cache
 
+import pytest
+
 from duetbench import load_suite
 from tests.support.outside import shared, shared_lines
 from tests.support.vectors import Replayer, declared_shape, grade_case, reference_hash
@@ -99,6 +101,7 @@ def test_the_tools_are_the_references():
         assert choices == theirs.get("accepted_values", {}), name
 
 
+@pytest.mark.slow
 def test_every_recorded_call_does_and_says_the_same():
     replayer = BankReplayer(official(), None)
     found = {
@@ -112,6 +115,7 @@ def test_every_recorded_call_does_and_says_the_same():
     assert replayer.compared > 6000
 
 
+@pytest.mark.slow
 def test_every_grade_case_gets_the_references_verdict():
     cases = shared_lines("vectors/banking_knowledge.grades.jsonl.gz")
     assert len(cases) == 491

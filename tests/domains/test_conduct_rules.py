@@ -351,6 +351,7 @@ def telecom_pairs(db):
 PAIRS = {"airline": airline_pairs, "retail": retail_pairs, "telecom": telecom_pairs}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PAIRS)
 def test_every_rule_is_kept_and_broken_at_a_variants_own_figures(name):
     suite, seen = suite_of(name), set()
@@ -388,6 +389,7 @@ async def conduct_of(suite, task, agent, mode, slips):
     return result.conduct, [f.detail for f in result.findings if f.rule]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("mode", "slips"), [("default", 0.3), ("no-user", 0)])
 @pytest.mark.parametrize(
     ("name", "agent"), [*((name, "oracle") for name in PAIRS), ("telecom", "playbook")]
@@ -403,6 +405,7 @@ def test_the_baselines_keep_every_rule(name, agent, mode, slips):
     assert asyncio.run(every()) == [(1, [])] * len(tasks)
 
 
+@pytest.mark.slow
 def test_real_conversations_are_all_checked_and_an_old_tasks_breach_is_not_the_agents():
     suite, run = official("airline"), read_results(shared("recorded/airline.jsonl.gz"))
     grades = [

@@ -70,11 +70,13 @@ def hashes_of_a_run(domain, policy_variant=None):
     return suite.hashes(suite.select())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("domain", STANDARD)
 def test_a_built_in_suite_keeps_its_content(domain):
     assert hashes_of_a_run(domain) == STANDARD[domain]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("domain", VARIANT_1)
 def test_a_policy_variant_keeps_its_content(domain):
     assert hashes_of_a_run(domain, 1)["suite"] == VARIANT_1[domain]

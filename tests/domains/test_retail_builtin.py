@@ -152,6 +152,7 @@ def test_the_splits_share_no_customer_not_even_as_a_third_party(suite, db):
             assert {split_of(user) for user in (task.tags["customer"], *named)} == {split}
 
 
+@pytest.mark.slow
 @POLICIES
 def test_breaking_any_one_rule_fails_a_task(policy):
     domain, visits = covered(policy)
@@ -234,6 +235,7 @@ def test_remembering_a_single_figure_fails_a_task_of_a_variant(name):
     assert failures_in_the_variant(replace(VARIANT, **{name: getattr(STANDARD, name)})) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("policy_variant", [None, 1])
 def test_the_oracle_passes_every_task_and_an_idle_agent_none(policy_variant, tmp_path):
     suite = builtin_suite(policy_variant=policy_variant)
@@ -247,6 +249,7 @@ def test_a_fresh_task_depends_only_on_its_arguments(suite):
     assert split_of(first.tags["customer"]) == "test"
 
 
+@pytest.mark.slow
 def test_generated_tasks_on_the_official_data_rest_on_none_of_our_limits(tmp_path):
     official = official_suite(shared("official"))
     tasks = [official.maker(f"fresh-{n}", n % 10 + 1, None) for n in range(150)]

@@ -92,6 +92,7 @@ def test_every_solution_passes_and_idling_fails(suite, tasks):
     assert [task.id for task in tasks if solo(suite, task, []).strict != 0] == []
 
 
+@pytest.mark.slow
 def test_leaving_out_any_step_fails(suite):
     for task in suite.select("test"):
         steps = task.solution

@@ -61,6 +61,7 @@ def test_the_dial_raises_faults_complications_and_the_customers_steps():
         assert easy < middling < hard
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [STRICT, GENEROUS])
 def test_a_variant_is_sound_and_is_passed_only_by_an_agent_that_reads_it(number):
     suite, standard = load_suite("telecom", policy_variant=number), load_suite("telecom")
@@ -277,6 +278,7 @@ def test_our_atoms_give_every_official_task_its_official_outcome():
         assert (result.reference, result.strict) == (1, 1), theirs.id
 
 
+@pytest.mark.slow
 def test_fresh_official_tasks_keep_off_the_public_tasks_line_and_suit_the_official_policy():
     data = shared("official")
     official = load_suite("telecom", "official", data=data)

@@ -86,6 +86,7 @@ def test_every_split_is_there(suite):
     assert sizes == {"base": 114, "full": 2285, "small": 20, "train": 74, "test": 40}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("family", "at_least"), [("calls", 6700), ("extra", 1950)])
 def test_recorded_calls_replay(suite, family, at_least):
     replayer = Replayer(suite, facts, listed=COMPANY)
@@ -98,6 +99,7 @@ def test_recorded_calls_replay(suite, family, at_least):
     assert replayer.compared >= at_least
 
 
+@pytest.mark.slow
 def test_grade_cases_get_the_reference_verdict(suite):
     cases = shared_lines("vectors/telecom.grades.jsonl.gz")
     assert len(cases) == 539

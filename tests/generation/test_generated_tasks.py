@@ -75,6 +75,7 @@ def test_one_seed_gives_the_same_bytes_in_any_process(generate):
     assert load_suite("telecom", FILE).select() == some(20)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("data", ["builtin", "official"])
 @pytest.mark.parametrize("domain", ["telecom", "airline", "retail"])
 def test_a_file_is_checked_run_and_graded_on_the_data_that_it_names(duet, generate, domain, data):
@@ -181,6 +182,7 @@ def test_only_generated_tasks_are_overwritten(generate):
     assert generate(out=".").status == generate(out=FILE / "below").status == 2
 
 
+@pytest.mark.slow
 def test_a_failure_on_the_way_leaves_the_earlier_file_whole(generate):
     generate()
     before = FILE.read_bytes()

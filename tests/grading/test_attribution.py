@@ -302,6 +302,7 @@ def test_findings_are_the_same_without_the_marks_that_slips_leave():
     assert blamed >= 8
 
 
+@pytest.mark.slow
 def test_injected_faults_are_traced_to_their_party_and_step(monkeypatch):
     monkeypatch.syspath_prepend(PROJECT / "benchmarks")
     benchmark = importlib.import_module("attribution")
@@ -311,6 +312,7 @@ def test_injected_faults_are_traced_to_their_party_and_step(monkeypatch):
     assert figures["clean_with_a_finding"] == 0
 
 
+@pytest.mark.slow
 def test_faults_edited_into_real_passes_are_traced_to_their_party_and_turn(monkeypatch):
     monkeypatch.syspath_prepend(PROJECT / "benchmarks")
     benchmark = importlib.import_module("edited")
@@ -320,6 +322,7 @@ def test_faults_edited_into_real_passes_are_traced_to_their_party_and_turn(monke
     assert rows["all"]["party_and_turn"] >= 0.85 * rows["all"]["episodes"]
 
 
+@pytest.mark.slow
 def test_nine_in_ten_recorded_failures_get_a_step_and_a_specific_kind():
     path = shared("recorded/retail.jsonl.gz")
     grades = duetbench.grade(path, data=shared("official"), no_judge=True).episodes

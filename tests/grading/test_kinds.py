@@ -4,6 +4,8 @@ import ast
 import re
 from typing import get_args
 
+import pytest
+
 from duetbench._core.episode.events import Ending, Party
 from duetbench._grading.kinds import KINDS, title
 from tests.support.outside import PROJECT
@@ -34,6 +36,7 @@ def written_in_the_source():
                     yield constants[argument.id]
 
 
+@pytest.mark.slow
 def test_every_kind_that_the_code_gives_has_a_title():
     written = set(written_in_the_source())
     assert {"wrong_argument", "skipped_step", "broke_rule", "task_removed"} <= written

@@ -43,6 +43,7 @@ def spoken(domain, task_id, *moves):
     return grade(suite, episode.task, episode.events)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("domain", LOOK_UPS)
 @pytest.mark.parametrize("looks", [False, True])
 def test_an_agent_that_stalls_passes_no_task_though_the_reference_passes_some(domain, looks):
@@ -146,6 +147,7 @@ def test_a_new_bills_id_comes_from_the_world_and_not_from_chance():
     assert (bill["bill_id"], bill["period_start"]) == ("Bd37c904f", "2025-03-01")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("domain", "causes"),
     [
@@ -178,6 +180,7 @@ def test_retail_needs_a_judge_and_says_so_before_any_request(duet):
     assert (ran.status, "--judge" in ran.err, server.requests) == (2, True, [])
 
 
+@pytest.mark.slow
 def test_fresh_tasks_list_what_moved_and_leave_the_input_alone(duet):
     path = shared("recorded/retail.jsonl.gz")
     before = path.read_bytes()

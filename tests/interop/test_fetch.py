@@ -162,6 +162,7 @@ def test_a_pack_may_not_unfold_without_limit(github, monkeypatch):
     assert github.sent < 2_000_000
 
 
+@pytest.mark.slow
 def test_a_rate_limit_stops_with_advice_and_no_file_is_asked_for_twice(mirror):
     paths = {path for entry in release.files() for path in entry.paths}
     mirror.allowance = iter(range(200))
@@ -174,6 +175,7 @@ def test_a_rate_limit_stops_with_advice_and_no_file_is_asked_for_twice(mirror):
     assert files_in(fetch()) == paths
 
 
+@pytest.mark.slow
 def test_a_damaged_part_of_a_run_of_files_is_not_kept_for_ever(mirror):
     first, second, *_ = next(entry.paths for entry in release.files() if len(entry.paths) > 2)
     mirror.faults |= {first: ["edited"], second: [404]}
@@ -210,6 +212,7 @@ def test_an_untrusted_certificate_stops_at_once_and_a_trusted_one_works(
         secure.shutdown()
 
 
+@pytest.mark.slow
 def test_everything_arrives_with_progress_and_is_then_found(mirror):
     seen = []
     folder = fetch(lambda done, total: seen.append((done, total)))

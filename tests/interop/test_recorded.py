@@ -16,6 +16,7 @@ def recorded_scores(run):
     return run.summary().headline.pass_hat_k
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "count"),
     [

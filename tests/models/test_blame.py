@@ -42,6 +42,7 @@ def ended(name, reason, text=NOTICE):
     return Raw(200, reply)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "reason"),
     [
@@ -166,6 +167,7 @@ async def test_a_limit_of_the_account_stops_the_run(name, answer, at):
     assert len(server.requests) == 1
 
 
+@pytest.mark.slow
 @each_format
 async def test_an_unknown_refusal_stops_the_run_only_if_every_request_gets_it(name, at):
     never = refusal(name, 400, "Closed for stocktaking.")

@@ -32,6 +32,7 @@ from tests.models.talk import ASK, LOOK_UP, SYSTEM, after, error
 from tests.support.chat_server import HANG, RESET, Raw
 
 
+@pytest.mark.slow
 @each_host
 async def test_a_tool_exchange_carries_reasoning_back(name, at, warnings):
     host = HOSTS[name]
@@ -157,6 +158,7 @@ async def test_refusals_are_told_apart_and_not_retried(name, status, message, ex
     assert KEY not in str(raised.value)
 
 
+@pytest.mark.slow
 @each_format
 async def test_the_deadline_interrupts_a_hung_request(name, at):
     model, _ = at(name, HANG, args={"retries": 0}, request_timeout=0.2)
@@ -164,6 +166,7 @@ async def test_the_deadline_interrupts_a_hung_request(name, at):
         await model.complete(ASK)
 
 
+@pytest.mark.slow
 @each_format
 async def test_no_connection_cap_holds_requests_back(name, at):
     crowd, everyone_in = 110, asyncio.Event()

@@ -7,6 +7,8 @@ from duetbench._players.models import ChatMessage, ContextOverflow, Request
 from tests.models.talk import after
 from tests.support.llama import llama_server
 
+pytestmark = pytest.mark.slow
+
 GET_ORDER = SimpleNamespace(
     name="get_order",
     description="Look up an order.",

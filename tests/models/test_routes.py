@@ -109,6 +109,7 @@ async def test_claude_may_think_up_to_its_own_limit(at):
     assert (unknown.sent["parameters"]["max_tokens"], unknown.omitted) == (50_000, [])
 
 
+@pytest.mark.slow
 @each_format
 async def test_a_reply_that_outlasts_the_time_out_arrives_as_a_stream(name, at):
     whole = await at(name, says(name, None))[0].complete(ASK)

@@ -17,6 +17,8 @@ from duetbench.kit import Change
 from tests.pages import runs
 from tests.support.outside import shared, shared_lines
 
+pytestmark = pytest.mark.slow
+
 MARKUP = "</title></script><!--<img src=x onerror=alert(1)><svg/onload=alert(2)>\"'&amp;$script"
 EVIL = f"javascript:alert(3)#&=%zz {MARKUP} \u202e\x1b[2J\x00 {'W' * 200}"
 FILES = [

@@ -13,6 +13,8 @@ from duetbench._results.writers.text import percent, span
 from tests.pages import runs
 from tests.pages.runs import FAULT
 
+pytestmark = pytest.mark.slow
+
 PHONE = {"viewport": {"width": 360, "height": 740}}
 LIST = "#view=episodes"
 

@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from duetbench._results.pages import document
 from tests.pages import runs
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_page_follows_a_run_without_disturbing_its_reader(view, visit, tmp_path):
     run = runs.manifest(["a", "b"], 2)

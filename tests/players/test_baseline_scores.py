@@ -13,6 +13,8 @@ from duetbench._grading.grade import grade
 from duetbench._players.baselines import baselines
 from tests.support.outside import shared
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def suite():

@@ -59,6 +59,7 @@ async def reply(task, *messages):
     return (await replies(task, WHO, *messages))[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["default", "no-user", "oracle-plan"])
 @pytest.mark.parametrize(("agent", "verdict"), [("oracle", 1), ("idle", 0)])
 async def test_the_oracle_passes_every_task_and_idle_none(agent, verdict, mode):

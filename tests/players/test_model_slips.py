@@ -47,6 +47,7 @@ def test_each_kind_of_slip_happens_is_believed_and_is_logged_as_the_customers():
     assert kinds == {"Skipped", "Used", "Read"}
 
 
+@pytest.mark.slow
 def test_slips_follow_the_seed():
     first, again, other = (
         [slips(record) for record in run(out, slips=0.5, seed=seed)]
@@ -55,6 +56,7 @@ def test_slips_follow_the_seed():
     assert first == again != other
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rate", "slipped"), [(None, False), (0, False), (0.5, True)])
 def test_on_the_official_suite_a_model_slips_only_when_told_to(rate, slipped):
     played = run("run", suite="official", data=shared("official"), slips=rate, num_tasks=60)

@@ -70,6 +70,7 @@ class Chat:
         return [event.slip for event in self.turn if isinstance(event, Message) and event.slip]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("message", "changes"),
     [
@@ -188,6 +189,7 @@ async def test_a_go_ahead_does_not_repeat_a_step():
     assert chat.changes == []
 
 
+@pytest.mark.slow
 async def test_being_connected_to_a_network_is_no_hand_off():
     assert await Chat().say("You are now connected to a 2G network.") != "###TRANSFER###"
     assert await Chat().say("You are being connected to a human agent.") == "###TRANSFER###"
@@ -207,6 +209,7 @@ async def test_it_gives_no_fact_unasked_and_invents_none():
     assert "Ida" not in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("offer", "script", "answer"),
     [
@@ -259,6 +262,7 @@ async def test_it_asks_again_until_its_patience_ends(persona):
     assert await chat.say("Frobnicate the widget.") == "###STOP###"
 
 
+@pytest.mark.slow
 async def test_a_slip_is_a_skipped_step_or_the_wrong_switch_and_is_logged():
     outcomes = set()
     for seed in range(12):
@@ -288,6 +292,7 @@ def benchmark(*arguments):
     return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
+@pytest.mark.slow
 def test_the_benchmark_scores_recorded_conversations():
     scores = json.loads(benchmark(shared("recorded/telecom.jsonl.gz")).stdout)
     assert sum(s["turns"] for s in scores["by_agent_model"].values()) == scores["turns"] > 1000

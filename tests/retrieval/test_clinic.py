@@ -10,6 +10,8 @@ from tests.support.chat_server import ChatServer
 from tests.support.outside import PROJECT
 from tests.support.running import records
 
+pytestmark = pytest.mark.slow
+
 CLINIC = PROJECT / "examples" / "clinic"
 QUERY = {"query": "repeat prescription consent"}
 SEARCHES = {

@@ -105,6 +105,7 @@ def test_a_damaged_cache_only_warns(hosted, caplog):
     assert "without the cache" in caplog.text
 
 
+@pytest.mark.slow
 def test_processes_that_start_together_embed_each_document_once():
     async def slowly(body):
         await asyncio.sleep(0.5 if len(body["input"]) > 1 else 0)

@@ -17,6 +17,7 @@ def official():
     return KnowledgeBase(documents, read_settings("bm25", None)), kinds["Opening"]
 
 
+@pytest.mark.slow
 def test_bm25_ranks_and_scores_as_rank_bm25_does(official):
     base, questions = official
     theirs = BM25Okapi([document.content.lower().split() for document in base.documents])

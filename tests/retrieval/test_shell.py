@@ -34,6 +34,7 @@ def shell(command):
     return ask(shop("terminal_use"), "shell", command=command)
 
 
+@pytest.mark.slow
 def test_output_and_status_are_those_of_the_gnu_tools(tmp_path):
     need(has_gnu_tools(), "Bash and the GNU tools are not installed")
     files, folder = laid_out([*drawn_documents()]), tmp_path / "base"
@@ -101,6 +102,7 @@ def test_it_sees_neither_the_disk_nor_the_environment(tmp_path, monkeypatch):
     assert "answers.md" not in shell(f"ls . .. {tmp_path}; find {tmp_path}; echo {tmp_path}/*").text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("tool", "text", "said"),
     [
@@ -139,6 +141,7 @@ def test_long_output_is_cut_and_says_so():
     assert "Cut off" in text
 
 
+@pytest.mark.slow
 def test_garbled_commands_never_crash_it():
     files, dice = laid_out([*drawn_documents()][:4]), random.Random(1)
     for command in generated(files, 1, 1500):

@@ -35,6 +35,7 @@ def with_customer(server):
     return GymnasiumEnv(gym.suite(), **seat)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings", [{}, {"generated": True, "mode": "no-user"}, {"learner": "customer"}]
 )

@@ -88,6 +88,7 @@ async def test_a_faithful_customer_earns_one_whatever_the_agent_achieves(domain,
 ASKS = "Hello. My phone has no service."
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("lines", "lapse"),
     [

@@ -41,6 +41,7 @@ async def test_every_mode_works_on_a_users_suite(mode):
         await rollout.step("Hello?")
 
 
+@pytest.mark.slow
 async def test_500_rollouts_are_isolated_and_the_abandoned_half_leaves_nothing_behind():
     async def customer(view):
         await asyncio.sleep(0)
@@ -84,6 +85,7 @@ async def test_forks_share_nothing_that_can_change():
     assert (fork.reward, parent.reward) == (1, 0)
 
 
+@pytest.mark.slow
 async def test_the_customer_varies_between_forks_only_when_asked_to():
     async def conversations(vary):
         start = await rl.Env("telecom", slips=0.5).reset("mms-001")
@@ -96,6 +98,7 @@ async def test_the_customer_varies_between_forks_only_when_asked_to():
     assert varied == await conversations(True)
 
 
+@pytest.mark.slow
 async def test_a_customer_with_its_own_state_is_let_go_however_its_rollout_ends():
     present = set()
 

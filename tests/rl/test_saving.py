@@ -12,6 +12,7 @@ from tests.support.outside import shared
 from tests.support.running import records
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("domain", "settings"),
     [

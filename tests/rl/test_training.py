@@ -1,6 +1,10 @@
 import runpy
 
+import pytest
+
 from tests.support.outside import PROJECT
+
+pytestmark = pytest.mark.slow
 
 
 async def test_the_example_policy_gets_better_on_held_out_tasks():

@@ -51,6 +51,7 @@ def killed_at(request, server, options):
     server.respond = respond
 
 
+@pytest.mark.slow
 @posix
 def test_kills_at_random_moments_repeat_only_the_requests_in_flight():
     moments = sorted(random.Random(7).sample(range(3, 150, 12), 4))
@@ -72,6 +73,7 @@ def test_kills_at_random_moments_repeat_only_the_requests_in_flight():
     assert not JOURNAL.exists()
 
 
+@pytest.mark.slow
 @posix
 def test_a_kill_just_after_the_journal_was_saved_counts_nothing_twice():
     with ChatServer(lambda body: HANG if said(body) == 2 else chatty(body)) as server:
@@ -108,6 +110,7 @@ def test_the_journal_sheds_finished_conversations_and_keeps_the_others(monkeypat
     assert "To linger." in copies[0]
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize("workers", [1, 2])
 def test_a_full_disk_stops_the_run_cleanly_and_it_resumes(workers):
@@ -134,6 +137,7 @@ async def without_waiting(options):
     return await planned.finish()
 
 
+@pytest.mark.slow
 async def test_transport_faults_on_a_tenth_of_the_requests_change_no_result():
     faults = "429=0.02,500=0.02,reset=0.02,hang=0.02,truncated=0.02"
     for name, flaws in (("calm", ()), ("rough", ("--faults", faults))):
@@ -145,6 +149,7 @@ async def test_transport_faults_on_a_tenth_of_the_requests_change_no_result():
     assert played("rough") == played("calm")
 
 
+@pytest.mark.slow
 async def test_concurrency_backs_off_under_rate_limits_and_recovers():
     flying, crowds, refusals = 0, [], []
 

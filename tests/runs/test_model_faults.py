@@ -277,6 +277,7 @@ def test_a_rate_limit_repeats_only_that_request_after_the_wait_it_names():
     assert (summary.usage["agent"].requests, summary.usage["agent"].replies) == (3, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("limit", "cause"), [("request_timeout", "outage"), ("timeout", "timeout")]
 )

@@ -8,6 +8,8 @@ from tests.support.chat_server import ChatServer, tool_call
 from tests.support.outside import shared, shared_lines
 from tests.support.running import flags, models, records
 
+pytestmark = pytest.mark.slow
+
 
 def replies(conversation):
     """Each model's replies in order. The recording shows the agent's `done` as a stop token."""

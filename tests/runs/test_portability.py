@@ -83,6 +83,7 @@ def test_paths_stand_only_under_local_and_follow_a_move():
     assert duetbench.grade("there/run", fresh_tasks=True).summary.headline.pass_hat_k[1] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

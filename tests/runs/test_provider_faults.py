@@ -75,6 +75,7 @@ def test_an_overflow_on_a_seats_first_request_stops_the_run(role):
         assert len(server.requests) <= 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "temperature"),
     [

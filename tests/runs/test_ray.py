@@ -6,11 +6,15 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import pytest
+
 import duetbench
 from tests.runs.ray_cluster import RUN
 from tests.support.outside import need
 from tests.support.running import played
 from tests.support.stub import stub
+
+pytestmark = pytest.mark.slow
 
 # Every process in the namespace ends with the first.
 ISOLATED = ["unshare", "--net", "--pid", "--fork", "--mount-proc", "--kill-child"]

@@ -2,10 +2,14 @@
 
 from typing import Literal
 
+import pytest
+
 import duetbench
 from duetbench import Call, Db, Domain, Result, Row, Suite, Table, Task
 from tests.support.llama import llama_server
 from tests.support.running import records
+
+pytestmark = pytest.mark.slow
 
 
 class Order(Row):

@@ -4,6 +4,7 @@ import random
 import signal
 import subprocess
 import threading
+import time
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -180,6 +181,7 @@ async def test_two_runs_share_a_loop_and_the_blocking_form_works_inside_one():
     assert both[0].scores == both[1].scores == duetbench.run(SUITE, **options).scores
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_stopping_during_a_hang_keeps_finished_work_and_resumes(how, status):
@@ -232,6 +234,7 @@ def test_a_mistake_made_before_an_ungraded_ending_stands():
     assert run(cunning).failures == {"forbidden_write": 6}
 
 
+@pytest.mark.slow
 def test_blocking_agents_all_run_at_once_and_a_second_hang_is_a_failure():
     everyone, never = threading.Barrier(60), threading.Event()
 
@@ -276,16 +279,23 @@ def test_the_budget_counts_what_a_python_player_reports():
     assert graded == [1, 4, 6]  # The move that spends the last dollar is the last one.
 
 
-def test_a_slow_customer_does_not_make_a_time_out_the_agents_failure():
+def test_a_slow_customer_does_not_make_a_time_out_the_agents_failure(monkeypatch):
+    """The players move the clock on by themselves, so the machine's speed cannot matter."""
+    skipped, real_clock = [], time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: real_clock() + sum(skipped))
+
     class Pondering:
         async def __call__(self, view):
+            skipped.append(300)
             await asyncio.Event().wait()
 
     async def slow(view):
-        await asyncio.sleep(0.8)
+        skipped.append(800)
         return "Freeze M1."
 
-    assert run(Pondering, customer=slow, timeout=1).ungraded_causes == {"timeout": 6}
+    result = run(Pondering, customer=slow, timeout=1000, concurrency=1)
+    assert result.ungraded_causes == {"timeout": 6}
+    assert set(skipped) == {800, 300}  # The time ran out in the agent's turn.
 
 
 def test_a_dead_server_stops_the_run_and_every_resume_gets_further(caplog):

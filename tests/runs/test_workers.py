@@ -20,6 +20,8 @@ from tests.support import gym
 from tests.support.chat_server import HANG, ChatServer, Raw
 from tests.support.running import DUET, flags, in_subprocess, models, played, records, said
 
+pytestmark = pytest.mark.slow
+
 SUITE = gym.suite(*map(gym.task, "abcd"))
 posix = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 

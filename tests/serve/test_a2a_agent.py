@@ -77,6 +77,7 @@ def turn_of(context):
     return json.loads(context.message.metadata["duetbench"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("binding", ["JSONRPC", "HTTP+JSON"])
 async def test_an_agent_runs_its_own_loop_over_mcp(binding):
     seen = {}
@@ -155,6 +156,7 @@ def respond(words):
     return {"name": "respond", "arguments": {"content": words}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "form",
     [
@@ -238,6 +240,7 @@ async def test_the_agent_names_the_context_or_else_gets_ours_with_the_opening(mo
     assert [parts.ASK in str(message["parts"]) for message in sent] == [True, False, True, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("binding", ["JSONRPC", "HTTP+JSON"])
 @pytest.mark.parametrize("polled", [False, True])
 async def test_a_long_history_is_not_sent_back(binding, polled):
@@ -285,6 +288,7 @@ async def keeps_working(context, queue):
     await TaskUpdater(queue, context.task_id, context.context_id).start_work()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("execute", "ending", "detail"),
     [

@@ -24,6 +24,7 @@ def addresses(server, episode):
     return f"{server.url}/episodes", episode["url"], episode["mcp_url"], episode["mcp_chat_url"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [["serve"], ["run", "--agent", "http://127.0.0.1:1"]])
 @pytest.mark.parametrize(
     ("flags", "message"),
@@ -142,6 +143,7 @@ async def test_bodies_are_bounded_in_size():
                 assert (await send("POST", url, data=data))[0] == 413
 
 
+@pytest.mark.slow
 async def test_bodies_are_bounded_in_time(monkeypatch):
     monkeypatch.setattr(site, "BODY_SECONDS", 0.05)
     async with serving() as server:

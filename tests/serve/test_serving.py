@@ -78,6 +78,7 @@ def story(record):
     ]
 
 
+@pytest.mark.slow
 async def test_fifty_mcp_episodes_at_once_are_graded_as_the_same_moves_are_in_process():
     """Replays the telecom playbook one call at a time, a third of the time without its writes."""
     suite = duetbench.load_suite("telecom")
@@ -120,6 +121,7 @@ async def test_fifty_mcp_episodes_at_once_are_graded_as_the_same_moves_are_in_pr
         assert story(there[task_id]) == story(record)
 
 
+@pytest.mark.slow
 async def test_fifty_trials_of_one_task_each_have_their_own_world():
     together = asyncio.Barrier(50)
 
@@ -267,6 +269,7 @@ def test_the_blocking_form_saves_when_the_caller_fails():
     assert [outcome(record) for record in records("run")] == [(0, "interrupted", "agent")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stop", "trials", "status"), [("SIGINT", 1, 0), ("SIGTERM", 2, 3)])
 def test_the_command_serves_until_it_is_stopped(stop, trials, status):
     flags = ["--port", "0", "--num-tasks", "1", "--trials", str(trials), "--out", "run", "--json"]

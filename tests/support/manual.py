@@ -126,7 +126,8 @@ def stand_in(body):
         return Raw(200, {"data": data, "usage": {"prompt_tokens": len(texts)}})
     first, last = (str(body["messages"][index]["content"]) for index in (0, -1))
     if "expectedOutcomes:" in last:
-        outcomes = ast.literal_eval(last.rpartition("expectedOutcomes:")[2].strip())
+        listed = last.rpartition("expectedOutcomes:")[2].strip()
+        outcomes = ast.literal_eval(listed.partition("\n\n")[0])  # Guidance may follow the list.
         results = [{"expectedOutcome": one, "metExpectation": True} for one in outcomes]
         return {"content": json.dumps({"results": results})}
     if '"errors"' in first:

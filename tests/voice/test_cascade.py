@@ -109,6 +109,7 @@ async def test_a_users_domain_is_played_and_graded():
     assert (verdicts.strict, verdicts.measures["word_error"]) == (1, (0, 3))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("domain", "agent"), [("telecom", "playbook"), ("retail", "oracle"), ("airline", "oracle")]
 )

@@ -2,6 +2,7 @@
 
 import runpy
 
+import pytest
 from aiohttp.test_utils import TestServer
 
 import duetbench
@@ -9,6 +10,8 @@ from duetbench._core.episode.events import results
 from tests.support.outside import PROJECT
 from tests.support.running import records
 from tests.voice.parts import need_speech_models
+
+pytestmark = pytest.mark.slow
 
 CLINIC = PROJECT / "examples" / "clinic"
 

@@ -1,5 +1,6 @@
 """The codec, the filters and the line's effects, measured on the audio that comes out."""
 
+import os
 import sys
 import warnings
 from itertools import groupby
@@ -109,6 +110,7 @@ def test_bursts_come_at_the_set_rate_and_level():
     assert (min(snrs), max(snrs)) == pytest.approx((-5, 10), abs=0.7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", [0.02, 0.1])
 def test_measured_loss_matches_its_setting_and_comes_in_bursts(loss):
     audio = carried(Line(VoiceSettings(packet_loss=loss), 3), 3600, tone(1000, 200))
@@ -139,6 +141,7 @@ def test_ablations_add_up_to_regular():
     assert audio | behavior == PRESETS["control_audio_behavior"]
 
 
+@pytest.mark.slow
 def test_one_seed_gives_the_same_audio_in_two_processes(monkeypatch):
     script = """if True:
         import asyncio, hashlib
@@ -150,7 +153,7 @@ def test_one_seed_gives_the_same_audio_in_two_processes(monkeypatch):
             call = asyncio.run(hold(agent, Says(*[words(9)] * 6), seed=seed, **busy))
             print(hashlib.sha256(call.wav + repr(call.events).encode()).hexdigest())
     """
-    monkeypatch.setenv("PYTHONPATH", str(PROJECT))
+    monkeypatch.setenv("PYTHONPATH", str(PROJECT), prepend=os.pathsep)
     printed = []
     for salt in "12":
         monkeypatch.setenv("PYTHONHASHSEED", salt)

@@ -183,6 +183,7 @@ def test_tau2s_ticks_become_timed_messages_and_sounds(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_recorded_calls_get_the_measures_that_tau2_computes(duet):
     calls = shared("recorded/voice_retail.jsonl.gz")
     graded = duet(

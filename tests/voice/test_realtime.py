@@ -141,6 +141,7 @@ async def test_a_set_up_that_is_never_answered_is_an_outage(server):
         await Line(server, retries=1, timeout=0.05).__aenter__()
 
 
+@pytest.mark.slow
 async def test_a_quiet_server_is_kept_while_it_answers_pings_and_no_longer(server):
     async with Line(server, retries=0, timeout=8) as line:
         server.settle = lambda: asyncio.sleep(0.002)  # Its own pings would be signs of life.
@@ -318,6 +319,7 @@ def written(folder):
     return b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
 
 
+@pytest.mark.slow
 async def test_a_whole_run_is_graded(server, run, tmp_path):
     loudness = []
 

@@ -27,6 +27,7 @@ SIDES = ("customer", "agent")
 KEY = "sk-speech-0123456789"
 
 
+@pytest.mark.slow
 def test_playbook_solves_a_task_through_real_synthesis_and_recognition(duet, tmp_path):
     """With the default models. Whether Whisper tiny hears 555 or 5555 depends on the CPU."""
     need_speech_models()
@@ -164,6 +165,7 @@ async def test_a_cache_folder_under_home_is_expanded(tmp_path, monkeypatch):
     assert [file.parts[-5] for file in tmp_path.rglob("*.wav")] == ["home"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -213,6 +215,7 @@ def test_bad_settings_are_refused_before_anything_is_written(
     assert not (tmp_path / "r").exists()
 
 
+@pytest.mark.slow
 def test_text_needs_none_of_the_extra_and_voice_says_how_to_get_it():
     script = """if True:
         import sys

@@ -107,6 +107,7 @@ def test_markup_is_not_read_out():
     assert aloud("- **Turn** the `SIM` 🙂 on (4G/5G)") == "Turn the sim on 4G 5G"
 
 
+@pytest.mark.slow
 def test_any_text_is_cut_into_sentences_without_loss_and_can_be_said():
     dice = random.Random(1)
     parts = [*"aZ19_-#@.,$ \n?²٣é🙂", "one", " oh ", "dash", "May ", "30th ", "2026", " dot ", "I "]
