@@ -57,7 +57,7 @@ def test_a_task_that_names_no_such_document_is_refused_at_its_line(duet):
         ("\ufeff\r\n#Fees\r\nThe café charges.", "Fees"),
         ("Fees\n====\nThe café charges.".encode("utf-16"), "Fees"),
         ("---\ntitle: 'Fees'\ntags: [a]\n---\n# Fees\nThe café charges.", "Fees"),
-        ("The café charges.".encode("cp1252"), "a"),
+        ("The café charges.", "a"),
     ],
 )
 def test_the_title_of_prose_is_its_heading_or_else_its_name(content, title):

@@ -52,7 +52,9 @@ def test_the_example_works_untouched(duet):
 def test_a_start_from_a_teams_files_works_untouched(duet, files):
     write({f"exports/{name}": content for name, content in files.items()})
     write({"rules.txt": "Be kind to Zoë.\r\n".encode("cp1252")})
-    assert duet("init", "shop", "--from", "exports", "--policy", "rules.txt").status == 0
+    command = ("init", "shop", "--from", "exports", "--policy", "rules.txt")
+    assert 'encoding="cp1252"' in duet(*command).words
+    assert duet(*command, "--encoding", "cp1252").status == 0
     for name in files:
         assert Path("shop/data", name).read_bytes() == Path("exports", name).read_bytes()
     assert load_suite("shop").domain.policy == "Be kind to Zoë.\n"

@@ -49,8 +49,6 @@ def column(load, name, *values, **settings):
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
-        CLEAN.encode("utf-16-le"),
-        CLEAN.encode("cp1252"),
         CLEAN.replace("ë", "e\u0308").replace("\n", "\r"),
         "sep=|\n" + CLEAN.replace(",", "|"),
         CLEAN.replace(",", ";").replace("1250.50", "1.250,50 €").replace(";3;", ";3,00 €;"),
@@ -187,13 +185,29 @@ def test_another_column_of_the_file_can_settle_it(load):
         ("id,Name,name \nA,b,c\n", "two columns are named 'name'"),
         ("A,2026-01-01\nB,2026-01-02\n", "Begin the table with a header row"),
         ("id,n\n1.23457E+15,1\n", "digits are lost"),
-        ("id,name\nA,Иванов\n".encode("cp1251"), 'line 2: .* encoding="cp1251"'),
+        ("id,name\nA,Иванов\n".encode("cp1251"), "line 2: .* UTF-8, or give Domain its encoding"),
+        (CLEAN.encode("cp1252"), 'line 2: .* encoding="cp1252"'),
+        (CLEAN.encode("utf-16-le"), "Save the file as UTF-8"),
+        ("id,name\nA,Иванов\n".encode("utf-16-le"), "UTF-16 without .* Save the file as UTF-8"),
         ("", "is empty"),
     ],
 )
 def test_a_broken_table_is_refused_with_its_line(load, content, message):
     with pytest.raises(InputError, match=message):
         load(content)
+
+
+@pytest.mark.parametrize("saved", ["cp850", "utf-8-sig", "utf-16"])
+def test_a_named_encoding_gives_way_to_a_byte_order_mark(load, saved):
+    assert load(CLEAN.encode(saved), encoding="cp850").things["T1"].name == "Zoë"
+
+
+@pytest.mark.parametrize("name", ["Zoë", "Łódź"])  # Only the first decodes as Windows-1252.
+def test_a_named_encoding_never_garbles_a_utf_8_file(load, name):
+    with pytest.raises(InputError, match="files as UTF-8, and remove its `encoding`"):
+        load(f"id,name\nA,{name}\n".encode(), encoding="cp1252")
+    rows = f"- {{id: A, name: {name}}}".encode()
+    assert load(rows, "things.yaml", encoding="cp1252").things["A"].name == name
 
 
 def test_the_fixes_that_messages_name_work(load):

@@ -83,6 +83,21 @@ def test_a_file_cut_anywhere_gives_its_whole_conversations(read):
         assert f"{len(run.episodes)} of 4 planned" in run.problems[1]
 
 
+@pytest.mark.parametrize("damage", [b"\0" * 99, b"@@"], ids=["zeros", "garbage"])
+def test_conversations_before_damage_in_the_middle_are_kept(read, damage):
+    data = json.dumps(results(simulation(), simulation(trial=1))).encode()
+    at = data.rindex(b'"content"')
+    run = read(data[:at] + damage + data[at:])
+    assert [c.id for c in run.episodes] == ["a0"]
+    assert "cut off or damaged" in run.problems[0]
+
+
+def test_invalid_bytes_are_reported_and_a_replacement_mark_in_the_file_is_not(read):
+    data = json.dumps(results(simulation()) | {"note": "\ufffd"}, ensure_ascii=False).encode()
+    assert read(data).problems == []
+    assert "not valid UTF-8" in read(data.replace(b"note", b"not\xe9")).problems[0]
+
+
 def test_a_cut_off_gzip_gives_its_whole_conversations(read):
     data = gzip.compress(json.dumps(results(*(simulation(trial=n) for n in range(900)))).encode())
     run = read(data[: len(data) // 2])

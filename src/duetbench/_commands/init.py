@@ -52,7 +52,7 @@ def init(
         Setting("The decimal mark, for reading 1.234 where nothing in the file settles it."),
     ] = None,
     encoding: Annotated[
-        str | None, Setting("Of files that are neither Unicode nor Windows-1252.")
+        str | None, Setting("Of CSV, TSV and .txt files that are not Unicode, such as cp1252.")
     ] = None,
     text: Annotated[
         Sequence[str], Setting("Columns to keep as text, as TABLE.COLUMN.", several=True)
@@ -67,8 +67,9 @@ def init(
     name = directory.resolve().name
     originals: dict[str, Path] = {}
     if tables is None:
-        if documents or today or dates or decimal or encoding or text or keys:
+        if documents or today or dates or decimal or text or keys or (encoding and not policy):
             raise InputError("Settings other than --policy need --from, which names the tables.")
+        checked_spelling(dt.date.today(), None, None, encoding)
         contents = _starter(name)
     else:
         today = today or str(dt.date.today())

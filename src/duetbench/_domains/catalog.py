@@ -99,10 +99,10 @@ def open_task_file(
     if not Path(path).is_file():
         raise InputError(f"--suite is builtin, official or a file of tasks, and not {str(path)!r}.")
     if Path(path).suffix.lower() in (".yaml", ".yml"):
-        from duetbench._tasks.authoring import tasks as yaml_tasks
+        from duetbench._tasks.authoring.loading import yaml_tasks_for
 
         home = own or bare_suite(domain, "builtin", data, policy_variant)
-        written = yaml_tasks.read_tasks([Path(path)], home.domain, home.documents)
+        written = yaml_tasks_for(home, Path(path))
         return replace(home, name=str(path)), iter(written)
     tasks = read_tasks(Path(path))
     if (first := next(tasks, None)) is None:

@@ -1,6 +1,9 @@
-"""Reading JSON that may be compressed, cut off or damaged, keeping every part that is whole."""
+"""Reading JSON that may be compressed, cut off or damaged, keeping every part that is whole.
 
-import codecs
+Pydantic's partial parser cannot do this. It does not say whether the last item is whole, and it
+gives up on the entire file at damage other than a clean cut, such as the zeros that a crash leaves.
+"""
+
 import gzip
 import io
 import json
@@ -10,6 +13,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import webencodings
+
 from duetbench._core.errors import InputError
 
 _DECODER = json.JSONDecoder(strict=False)
@@ -17,19 +22,21 @@ _SPACE = re.compile(r"\s*")
 
 
 def read_text(path: Path, problems: list[str]) -> str:
-    """As much of a file as can be read. Compression and encoding are told by content."""
+    """As much of a file as can be read. It is UTF-8 unless a byte-order mark says UTF-16."""
     try:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if data.startswith(b"\x1f\x8b"):
         data = b"".join(_inflated(data, path, problems))
-    encoding = json.detect_encoding(data)
-    try:  # An incremental decoder lets a cut fall inside a character.
-        return codecs.getincrementaldecoder(encoding)().decode(data)
-    except UnicodeError:
+    # An incremental decoder holds back a character that is cut in two, so that a file that only
+    # breaks off is not called invalid. Replacement marks that the file itself holds do not count.
+    decoder = webencodings.IncrementalDecoder("utf-8", "replace")
+    text: str = decoder.decode(data)
+    replaced = text.count("\ufffd")
+    if replaced and replaced > data.count(webencodings.encode("\ufffd", decoder.encoding)):
         problems.append(f"{path.name} is not valid UTF-8, so some characters were replaced.")
-        return data.decode(encoding, errors="replace")
+    return text
 
 
 def _inflated(data: bytes, path: Path, problems: list[str]) -> Iterator[bytes]:
@@ -60,6 +67,8 @@ def parse(text: str) -> tuple[Any, bool]:
 
 
 class _Scanner:
+    """Walks the outer levels itself, and adds each item only once `json` has read all of it."""
+
     def __init__(self, text: str) -> None:
         self._text, self._at = text, 0
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import webencodings
 from pydantic import ValidationError
 
 from duetbench._core.episode.task import FORMAT, Task
@@ -63,13 +64,13 @@ def _is_generated(path: Path) -> bool:
 
 def _values(path: Path) -> Iterator[tuple[str, Any]]:
     try:
-        content = path.read_bytes()
-        text = content.decode(json.detect_encoding(content))
+        text, _ = webencodings.decode(path.read_bytes(), "utf-8", "strict")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    del content
+    if "\0" in text[:4]:  # UTF-16 without a byte-order mark.
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.")
     decoder, start, end, line = json.JSONDecoder(), 0, 0, 1
     while (blank := _BLANK.match(text, end)) and blank.end() < len(text):
         line += text.count("\n", start, blank.end())

@@ -58,7 +58,7 @@ class Domain(core.Domain):
     dates, decimal
         How to read 01/02/2024 and 1.234 where nothing else in the file settles it.
     encoding
-        Of files that are not Unicode. Default: Windows-1252.
+        Of CSV, TSV and .txt files without a byte-order mark. Default: UTF-8.
     """
 
     def __init__(
@@ -126,12 +126,14 @@ class Domain(core.Domain):
     def suite(self, tasks: "Iterable[Task] | None" = None) -> "Suite":
         """The domain with these tasks, or else with those in `tasks.yaml` and under `tasks/`."""
         from duetbench._core.episode.suite import Suite
-        from duetbench._tasks.authoring.tasks import read_tasks, task_files
+        from duetbench._tasks.authoring.tasks import find_task_files, read_yaml_tasks
         from duetbench._tasks.generation.cases import case_maker
 
         check_signatures([*self.tools.values(), *self.setups.values(), *self.assertions.values()])
         if tasks is None:
-            tasks = read_tasks(task_files(self._home), self)
+            tasks = read_yaml_tasks(
+                find_task_files(self._home), self, self.documents, self._spelling
+            )
         suite = Suite.of(self, tasks, "builtin")
         if draw := self._draw:
             make = case_maker(self, lambda *arguments: draw(self.open(self.state), *arguments))

@@ -1,17 +1,20 @@
 """Finding a user's files, and turning them into text."""
 
-import json
+import codecs
 import re
 import unicodedata
 from collections.abc import Collection
+from contextlib import suppress
 from glob import glob
 from pathlib import Path
+
+import webencodings
 
 from duetbench._core.errors import InputError
 from duetbench._tasks.authoring import limits
 
-# Western text has its accents one or two at a time, and never as the pairs that UTF-8 makes.
-_NOT_WESTERN = re.compile(rb"[\xc0-\xff]{4}|[\x80-\xff]{5}|[\xc2\xc3][\x80-\xbf]|(?:\x83.){2}")
+_ANY_ENCODING = (".csv", ".tsv", ".txt")
+"""What Excel and Notepad save in a local encoding. Markdown, YAML and JSON must be Unicode."""
 _SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\ufeff": None, "\u200b": None, "\0": None})
 
 
@@ -51,18 +54,34 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    """`encoding` is for a file that is not Unicode, and is Windows-1252 unless given."""
+    """A byte-order mark decides the encoding. Without one it is `encoding`, or else UTF-8."""
     data = read_bytes(path)
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF")):
         raise InputError(f"{shown(path)} is not a text file. Save it again as plain text.")
-    try:
-        text = _decoded(data, encoding)
+    advice = "Save the file as UTF-8"
+    if path.suffix.lower() not in _ANY_ENCODING:
+        encoding = None
+    elif encoding:
+        advice = "Save all of the domain's files as UTF-8, and remove its `encoding`"
+    else:
+        advice += ', or give Domain its encoding: encoding="cp1252" for Western European Windows'
+    name = encoding or "UTF-8"
+    try:  # By Python's names, since those of the web leave out some, such as cp850.
+        text, _ = webencodings.decode(
+            data, webencodings.Encoding(name, codecs.lookup(name)), "strict"
+        )
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{shown(path)}, line {line}: this is not {name}. {advice}.") from None
+    # Two mistakes decode without an error, and would give wrong letters.
+    if "\0" in text.rstrip("\0"):
         raise InputError(
-            f"{shown(path)}, line {line}: this is not UTF-8 or {encoding or 'Windows-1252'}. Save "
-            'the file as UTF-8, or give Domain its encoding, as in encoding="cp1251".'
-        ) from None
+            f"{shown(path)} has zero bytes, as UTF-16 without a byte-order mark does. "
+            "Save the file as UTF-8."
+        )
+    with suppress(UnicodeDecodeError):
+        if encoding and data.decode("utf-8-sig") != text:
+            raise InputError(f"{shown(path)} looks like UTF-8, and not like {name}. {advice}.")
     return tidy(text)
 
 
@@ -70,16 +89,6 @@ def tidy(text: str) -> str:
     """Without the differences that nobody can see."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text.translate(_SPACES))
-
-
-def _decoded(data: bytes, encoding: str | None) -> str:
-    unicode = json.detect_encoding(data)
-    try:
-        return data.decode(unicode)
-    except UnicodeDecodeError:
-        if unicode != "utf-8" or (encoding is None and _NOT_WESTERN.search(data)):
-            raise
-    return data.decode(encoding or "cp1252")
 
 
 def _in_any_case(letters: re.Match[str]) -> str:

@@ -7,9 +7,11 @@ from pathlib import Path
 from types import ModuleType
 
 from duetbench._core.episode.suite import Suite
+from duetbench._core.episode.task import Task
 from duetbench._core.errors import InputError, suggest
 from duetbench._tasks.authoring.domain import Domain
 from duetbench._tasks.authoring.files import shown
+from duetbench._tasks.authoring.spelling import Spelling
 from duetbench._tasks.authoring.user_code import run_file
 
 
@@ -39,6 +41,16 @@ def own_suite(domain: str | Path | Domain, others: Iterable[str], *, tasks: bool
     folders = (file.parent.name for file in Path().glob("*/domain.py"))
     known = suggest(str(domain), [*others, *installed, *folders])
     raise InputError(f"There is no domain {str(domain)!r}. {known}")
+
+
+def yaml_tasks_for(suite: Suite, path: Path) -> list[Task]:
+    """The tasks in a YAML file, read for the domain of this suite, which may be a built-in one."""
+    from duetbench._tasks.authoring.tasks import read_yaml_tasks
+
+    domain, documents, spelling = suite.domain, suite.documents, Spelling()
+    if isinstance(domain, Domain):
+        documents, spelling = documents or domain.documents, domain._spelling
+    return read_yaml_tasks([path], domain, documents, spelling)
 
 
 def _offered(point: EntryPoint) -> Iterable[object]:

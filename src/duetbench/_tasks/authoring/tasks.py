@@ -11,11 +11,10 @@ from duetbench._core.episode.personas import PERSONAS
 from duetbench._core.episode.suite import start_state
 from duetbench._core.episode.task import FORMAT, Assertion, Outcome, Scenario, Task
 from duetbench._core.errors import InputError, warn
-from duetbench._core.world import domain as core
+from duetbench._core.world.domain import Domain, ToolCrash
 from duetbench._core.world.state import State
 from duetbench._core.world.tools import Call, Tool
 from duetbench._tasks.authoring.documents import id_of
-from duetbench._tasks.authoring.domain import Domain
 from duetbench._tasks.authoring.files import find, read_text, shown
 from duetbench._tasks.authoring.nodes import Node
 from duetbench._tasks.authoring.parsing import parse_yaml
@@ -38,7 +37,7 @@ _TASK_KEYS = (
 _CALL_LISTS = ("solution", "calls", "in_order", "never")
 
 
-def task_files(home: Path) -> list[Path]:
+def find_task_files(home: Path) -> list[Path]:
     found = [*find(home, "tasks.*", ()), *find(home, "tasks/**/*", ())]
     for path in found:
         if path.suffix.lower() in (".json", ".jsonl") and path.parent != home:
@@ -46,18 +45,14 @@ def task_files(home: Path) -> list[Path]:
     return [path for path in found if path.suffix.lower() in SUFFIXES]
 
 
-def read_tasks(
-    paths: Iterable[Path], domain: core.Domain, documents: Sequence[Document] = ()
+def read_yaml_tasks(
+    paths: Iterable[Path], domain: Domain, documents: Sequence[Document], spelling: Spelling
 ) -> list[Task]:
-    """`documents` are those of the suite, for a domain that does not name its own."""
-    spelling, encoding = Spelling(), None
-    if isinstance(domain, Domain):
-        spelling, encoding = domain._spelling, domain._encoding
-        documents = documents or domain.documents
+    """The files' tasks, checked against the domain's tables and tools and these documents."""
     ids = dict.fromkeys(document.id for document in documents)
     tasks, places = [], dict[str, Node]()
     for path in paths:
-        parts = parse_yaml(read_text(path, encoding), shown(path))
+        parts = parse_yaml(read_text(path), shown(path))
         if not (nodes := [node for part in parts for node in _task_nodes(part)]):
             raise InputError(f"{shown(path)} has no task in it. Write one, or remove the file.")
         for node in nodes:
@@ -94,7 +89,7 @@ def _check_format(node: Node | None) -> None:
 
 
 class _TaskReader:
-    def __init__(self, domain: core.Domain, spelling: Spelling, documents: Collection[str]) -> None:
+    def __init__(self, domain: Domain, spelling: Spelling, documents: Collection[str]) -> None:
         self.domain, self.spelling, self.documents = domain, spelling, documents
         self.references = References(domain.state, spelling)
 
@@ -121,7 +116,7 @@ class _TaskReader:
         alternatives = parts.need("expect").members()
         if not (outcomes := tuple(self._outcome(one, states[1]) for one in alternatives)):
             raise parts.get("expect").error("expect lists no outcome.")
-        with suppress(core.ToolCrash):  # A run and `duet check` both report it, with its line.
+        with suppress(ToolCrash):  # A run and `duet check` both report it, with its line.
             for outcome in outcomes:
                 states.append(states[1].patched(outcome.changes or {}))
                 states.append(domain.after(states[1], outcome.solution))
