@@ -16,7 +16,7 @@ class Background:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._lock = threading.Lock()
         self.closers: list[Callable[[], Awaitable[None]]] = []
-        """What releases the clients that use this loop."""
+        """Functions that close the clients which use this loop."""
 
     def wait_for(self, work: Coroutine[Any, Any, T]) -> T:
         with self._lock:

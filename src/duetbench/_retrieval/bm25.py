@@ -1,4 +1,4 @@
-"""BM25 twice over: as tau2-bench scores, and over word stems."""
+"""Two kinds of BM25: one that gives tau2-bench's scores, and one over word stems."""
 
 import math
 import re
@@ -21,16 +21,16 @@ _FUNCTION_WORDS = """
 """
 _STOP_WORDS = frozenset(_FUNCTION_WORDS.split())
 
-Terms = Callable[[str], list[str]]
-Rarity = Callable[[Mapping[str, int], int], Mapping[str, float]]
-"""Each term's weight, from how many documents have it and how many there are."""
+Tokenizer = Callable[[str], list[str]]
+Idf = Callable[[Mapping[str, int], int], Mapping[str, float]]
+"""Gives each term's inverse document frequency, from its count of documents and their total."""
 
 
 class Bm25:
-    def __init__(self, texts: Iterable[str], terms: Terms, rarity: Rarity) -> None:
+    def __init__(self, texts: Iterable[str], terms: Tokenizer, idf: Idf) -> None:
         self._terms = terms
         counts = [Counter(terms(text)) for text in texts]
-        weights = rarity(Counter(term for count in counts for term in count), len(counts))
+        weights = idf(Counter(term for count in counts for term in count), len(counts))
         average = sum(count.total() for count in counts) / len(counts) or 1
         self._all_positive = all(weight > 0 for weight in weights.values())
         self._size = len(counts)
@@ -48,7 +48,7 @@ class Bm25:
         for gains in postings:
             for place, gain in gains.items():
                 values[place] += gain
-        if self._all_positive:  # Then the scores tell, at a fraction of the cost.
+        if self._all_positive:  # Then a score above 0 means a match, which is faster to find.
             return Scores(values, list(compress(range(self._size), values)))
         return Scores(values, set[int]().union(*postings))
 
@@ -69,12 +69,14 @@ def _stems(text: str) -> list[str]:
     return stems
 
 
-def _okapi(holders: Mapping[str, int], total: int) -> Mapping[str, float]:
+def _okapi(frequencies: Mapping[str, int], total: int) -> Mapping[str, float]:
     """A term in more than half the documents gets a quarter of the mean weight."""
-    weights = {term: math.log(total - n + 0.5) - math.log(n + 0.5) for term, n in holders.items()}
+    weights = {
+        term: math.log(total - n + 0.5) - math.log(n + 0.5) for term, n in frequencies.items()
+    }
     floor = 0.25 * (sum(weights.values()) / max(len(weights), 1))
     return {term: floor if weight < 0 else weight for term, weight in weights.items()}
 
 
-def _lucene(holders: Mapping[str, int], total: int) -> Mapping[str, float]:
-    return {term: math.log(1 + (total - n + 0.5) / (n + 0.5)) for term, n in holders.items()}
+def _lucene(frequencies: Mapping[str, int], total: int) -> Mapping[str, float]:
+    return {term: math.log(1 + (total - n + 0.5) / (n + 0.5)) for term, n in frequencies.items()}

@@ -12,25 +12,25 @@ _BUSY_SECONDS = 60
 
 
 class Cache:
-    """One SQLite file a model. The first answer to be stored stands, so processes agree."""
+    """One SQLite file a model. A stored answer is never replaced, so all processes agree."""
 
     def __init__(self, model: str) -> None:
-        """`model` is everything but the text that decides an answer."""
+        """`model` names the model and every setting that could change its answers."""
         name = hashlib.sha256(model.encode()).hexdigest()[:24]
         self.file = cache_folder() / "retrieval" / f"{name}.sqlite"
         self._warned = False
 
     def read(self, texts: Sequence[str]) -> dict[str, bytes]:
-        """The answers that it has."""
+        """The stored answers, for those of the texts that have one."""
         return self._exchange({}, texts)
 
     def keep(self, answers: Mapping[str, bytes]) -> dict[str, bytes]:
-        """Store answers, and return those that stand."""
+        """Store answers and return them, or another process's where that stored one first."""
         return {**answers, **self._exchange(answers, list(answers))}
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
-        """Keeps other processes from paying for the same answers meanwhile."""
+    def locked(self) -> Iterator[None]:
+        """Makes other processes wait, so that they do not pay a model for the same answers."""
         from filelock import FileLock
 
         with ExitStack() as stack:

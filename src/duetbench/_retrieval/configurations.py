@@ -1,6 +1,6 @@
 """The ways to give an agent its documents, by the name that `--retrieval` takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from duetbench._players.models.files import LOCAL
@@ -19,7 +19,7 @@ class Configuration:
     about: str
     tools: tuple[str, ...] = ()
     ranker: Ranker | None = None
-    """Behind `KB_search`."""
+    """How `KB_search` ranks documents."""
     embedder: str | None = None
     reranked: bool = False
     reference: bool = True
@@ -29,18 +29,19 @@ class Configuration:
 def _family(
     name: str, about: str, ranker: Ranker, embedder: str | None = None, *, reference: bool = True
 ) -> dict[str, Configuration]:
+    """A ranker's four configurations: with and without a reranker, with and without grep."""
+    plain = Configuration(about, ("KB_search",), ranker, embedder, reference=reference)
+    reranked = replace(plain, about=f"{about}, reranked by a model", reranked=True)
     return {
-        name + "_reranker" * reranked + "_grep" * grep: Configuration(
-            about + ", reranked by a model" * reranked + ", and grep" * grep,
-            ("KB_search", "grep") if grep else ("KB_search",),
-            ranker,
-            embedder,
-            reranked,
-            reference,
-        )
-        for reranked in (False, True)
-        for grep in (False, True)
+        name: plain,
+        f"{name}_grep": _with_grep(plain),
+        f"{name}_reranker": reranked,
+        f"{name}_reranker_grep": _with_grep(reranked),
     }
+
+
+def _with_grep(base: Configuration) -> Configuration:
+    return replace(base, about=f"{base.about}, and grep", tools=(*base.tools, "grep"))
 
 
 def _all_tools(about: str, embedder: str) -> Configuration:

@@ -21,6 +21,7 @@ Vector = Sequence[float]
 
 _BATCH = 32
 _FEEDBACK = 3
+"""How many of the best documents a hybrid search moves the query towards."""
 _BODY_CHARACTERS = 20_000
 """Hosted models take about 8,000 tokens."""
 _PASSAGE_CHARACTERS = 800
@@ -47,7 +48,11 @@ class Embedder(Protocol):
 
 
 class DenseIndex:
-    """A document's vector is the centre of its passages'. tau2-bench embeds the body whole."""
+    """A document's vector is the mean of its passages' vectors.
+
+    In tau2-bench's configurations a hosted model gets the whole body as one passage, as it does
+    there.
+    """
 
     def __init__(
         self,
@@ -74,44 +79,44 @@ class DenseIndex:
         with self._building:
             if not self._vectors:
                 try:
-                    with self._cache.alone():
+                    with self._cache.locked():
                         parts = iter(self._embedded(self._texts))
                 except Refused as error:
                     advice = "Split the longest documents, or choose another embedder."
                     raise Misconfigured(f"{error} {advice}") from None
-                self._vectors = [_centre([*islice(parts, count)]) for count in self._counts]
+                self._vectors = [_mean([*islice(parts, count)]) for count in self._counts]
 
     def scores(self, query: str) -> Scores:
-        return self._near(self._asked(query))
+        return self._similarities(self._embedded_query(query))
 
     def hybrid_scores(self, query: str, lexical: Scores) -> Scores:
-        """Fused twice. In between, the query's vector moves towards the best few documents.
+        """Combine with BM25, move the query's vector towards the best hits, and combine again.
 
-        Those that a matter needs tend to resemble each other more than they do a customer's words.
+        The documents that a task needs tend to resemble each other more than they do the query.
         """
-        asked = self._asked(query)
-        first = fused(lexical, self._near(asked))
+        query_vector = self._embedded_query(query)
+        first = fused(lexical, self._similarities(query_vector))
         if not (best := [self._vectors[hit.place] for hit in first.best(_FEEDBACK)]):
             return first
-        moved = _centre([asked] * len(best) + best)
-        return Scores(fused(lexical, self._near(moved)).values, first.matching)
+        moved = _mean([query_vector] * len(best) + best)
+        return Scores(fused(lexical, self._similarities(moved)).values, first.matching)
 
-    def _asked(self, query: str) -> Vector:
+    def _embedded_query(self, query: str) -> Vector:
         self.build()
         try:
-            (asked,) = self._embedded([self._settings.query_prefix + query])
+            (query_vector,) = self._embedded([self._settings.query_prefix + query])
         except Refused:
             raise ToolError("The search cannot take this query. Shorten or reword it.") from None
-        if any(len(vector) != len(asked) for vector in self._vectors):
+        if any(len(vector) != len(query_vector) for vector in self._vectors):
             raise Misconfigured(
                 f"The embedder's vectors have changed in length. Delete {self._cache.file}."
             )
-        return asked
+        return query_vector
 
-    def _near(self, asked: Vector) -> Scores:
+    def _similarities(self, query_vector: Vector) -> Scores:
         """A document matches if it is similar enough."""
         # Between unit vectors this is the cosine, and `dist` is fast without NumPy.
-        point, least = tuple(asked), self._settings.min_similarity
+        point, least = tuple(query_vector), self._settings.min_similarity
         cosines = [1 - math.dist(point, vector) ** 2 / 2 for vector in self._vectors]
         return Scores(cosines, [place for place, c in enumerate(cosines) if round(c, 4) > least])
 
@@ -140,7 +145,7 @@ def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
     return (texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
 
 
-def _centre(vectors: Sequence[Vector]) -> Vector:
+def _mean(vectors: Sequence[Vector]) -> Vector:
     return vectors[0] if len(vectors) == 1 else _unit([*map(sum, zip(*vectors, strict=False))])
 
 

@@ -12,7 +12,7 @@ _CORPUS = 1_000_000
 _PATTERN_SIZE = 50_000
 
 _PIECE = regex.compile(r"(?s)\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*+\]|\{(\d+)(?:,\d*)?\}|.")
-# Recursion has no bound on its memory; comments and the rest would hide a repeat from `_size`.
+# Recursion can use any amount of memory. Comments and verbose mode could hide a count from `_size`.
 _UNBOUNDED = regex.compile(r"\(\?(?:[R&#]|[+-]?\d|P[>&]|[\w-]*[xV])")
 
 
@@ -25,7 +25,10 @@ class BadPattern(Exception):
 
 
 class Budget:
-    """Counts this thread's CPU time, so a busy machine does not change what an agent gets."""
+    """The time and the amount of text that one search or command may use.
+
+    Time is this thread's CPU time, so a busy machine does not change what an agent gets.
+    """
 
     def __init__(self, corpus: int) -> None:
         """`corpus` is the number of characters in the documents."""
@@ -79,7 +82,7 @@ def _too_slow() -> OverLimit:
 
 
 def _size(source: str) -> int:
-    """The engine writes out every repeat that must match, so nested counts multiply."""
+    """Roughly the compiled size. `regex` compiles `a{3}` as `aaa`, so nested counts multiply."""
     groups = [[0]]
     for piece in _PIECE.finditer(source[: _PATTERN_SIZE + 1]):
         sizes = groups[-1]

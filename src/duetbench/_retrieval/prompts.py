@@ -30,14 +30,14 @@ _TOOLS = {
 
 
 def own_template(suite: Suite, settings: Settings) -> str | None:
-    """The suite's, unless it would tell the agent of an embedder that is not in use."""
+    """The suite's own prompt template, unless it names an embedder that is not in use."""
     template = suite.retrieval_prompts.get(settings.name)
     usual = settings.embedder == (settings.configuration.embedder or "")
     return template if template and (usual or _DENSE_SLOT in template) else None
 
 
 def policy_with(suite: Suite, settings: Settings) -> str:
-    """`{{required_documents}}` is left for `Suite.policy_for`."""
+    """The policy with its slots filled, but for `{{required_documents}}`, which varies by task."""
     template = own_template(suite, settings) or _our_template(suite, settings)
     slots = {
         "full_knowledge_base": lambda: inlined(sorted(suite.documents, key=lambda d: d.id)),

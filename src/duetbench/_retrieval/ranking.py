@@ -1,4 +1,4 @@
-"""Rankings of documents, each of which is known by its place in the order of ids."""
+"""Rankings of documents. A document's `place` is its index in the list sorted by id."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -24,7 +24,7 @@ class Scores(NamedTuple):
 
 
 def fused(first: Scores, second: Scores) -> Scores:
-    """The sum of standard scores, in which a clear lead counts for more than a narrow one."""
+    """Adds z-scores and not ranks, so that a clear lead counts for more than a narrow one."""
     pairs = zip(_standardised(first.values), _standardised(second.values), strict=True)
     return Scores([a + b for a, b in pairs], {*first.matching, *second.matching})
 

@@ -49,7 +49,7 @@ class Settings(BaseModel):
 
     @property
     def public(self) -> dict[str, Any]:
-        """Those that bear on this configuration and hold no secret."""
+        """The settings to record in a run: those that this configuration uses, less any secrets."""
         names = ["name", *_used_by(self.configuration)]
         return {name: getattr(self, name) for name in names if name not in _CONNECTION}
 
@@ -70,7 +70,7 @@ def read_settings(name: str, args: Mapping[str, Any] | None = None) -> Settings:
     defaults = {
         "embedder": embedder,
         "query_prefix": _QWEN_PREFIX if "qwen3-embedding" in str(embedder).lower() else "",
-        # Each model has its own scale, and this is the one whose scale we measured.
+        # A good threshold differs from model to model, and only MiniLM's has been measured.
         "min_similarity": 0.2 if embedder == MINILM else 0.0,
     }
     try:

@@ -47,7 +47,7 @@ def with_retrieval(suite: Suite, name: str | None = None, args: Any = None) -> S
         ) from None
     if suite.official:
         record["differences"] = list(_differences(suite, settings))
-    return _equipped(suite, base, record)
+    return _with_search_tools(suite, base, record)
 
 
 def as_recorded(suite: Suite, record: Mapping[str, Any] | None) -> Suite:
@@ -64,10 +64,10 @@ def as_recorded(suite: Suite, record: Mapping[str, Any] | None) -> Suite:
 
     args = {key: record[key] for key in Settings.model_fields if key in record}
     settings = read_settings(args.pop("name"), args)
-    return _equipped(suite, KnowledgeBase(suite.documents, settings, offline=True), record)
+    return _with_search_tools(suite, KnowledgeBase(suite.documents, settings, offline=True), record)
 
 
-def _equipped(suite: Suite, base: "KnowledgeBase", record: Mapping[str, Any]) -> Suite:
+def _with_search_tools(suite: Suite, base: "KnowledgeBase", record: Mapping[str, Any]) -> Suite:
     from duetbench._retrieval.prompts import policy_with
     from duetbench._retrieval.tools import SearchTools
 
@@ -85,7 +85,7 @@ def _equipped(suite: Suite, base: "KnowledgeBase", record: Mapping[str, Any]) ->
 
 
 def _differences(suite: Suite, settings: "Settings") -> Iterator[str]:
-    """From tau2-bench's configuration of this name, where they can change what an agent does."""
+    """How this differs from tau2-bench's configuration, in ways that an agent could notice."""
     from duetbench._retrieval.prompts import own_template
 
     configuration = settings.configuration

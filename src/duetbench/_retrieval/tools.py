@@ -106,7 +106,8 @@ class SearchTools:
             answers[key] = answer = await self._in_a_thread(self._search, key[0], arguments)
             if isinstance(answer, ModelError):
                 raise answer
-        # Set last: the caller plays its move before any other episode can run.
+        # Episodes share `_ready`. That is safe because it is set after the last `await`, and the
+        # caller plays its move before another episode can run.
         self._ready = answers
 
     def recall(self, events: Iterable[Event]) -> None:
@@ -144,14 +145,14 @@ class SearchTools:
         return base.listed(base.search(arguments["query"], count, ranker))
 
     def _typed(self, call: Call) -> Mapping[str, Any] | None:
-        """None unless it is a search with fitting arguments."""
+        """The call's checked arguments, or None if it is no search or they are invalid."""
         if tool := self.tools.get(call.name):
             with suppress(ToolError):
                 return tool.typed(call.arguments)
         return None
 
     async def _in_a_thread(self, work: Callable[..., Any], *arguments: Any) -> Any:
-        """Its result, or its exception: a refusal or a bug is for the tool to raise."""
+        """The work's result, or else its exception, which the tool raises when it is called."""
         self._threads = self._threads or ThreadPoolExecutor(_THREADS, "duetbench-search")
         try:
             return await asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments)

@@ -13,7 +13,7 @@ from duetbench._retrieval.shell.syntax import Quoted, Substitution, Word
 _RANGE = re.compile(r"([0-9]{1,9})\.\.([0-9]{1,9})")
 _GLOB_CHARACTERS = 300
 _WORD_COST = 50
-"""In characters of the budget, since an empty word takes memory too."""
+"""What each word costs of the budget besides its characters: an empty one takes memory too."""
 
 Field = list[tuple[str, bool]]
 """The pieces of one argument, each with whether it was quoted."""
@@ -47,7 +47,8 @@ def joined(word: Word, value_of: Callable[[Substitution], str]) -> str:
 def glob_test(pattern: str, *, any_case: bool = False) -> Callable[[str], object]:
     if len(pattern) > _GLOB_CHARACTERS:
         raise Unsupported(f"a pattern for names has at most {_GLOB_CHARACTERS} characters")
-    return re.compile(translate(pattern.replace("[^", "[!")), re.IGNORECASE * any_case).match
+    flags = re.IGNORECASE if any_case else re.NOFLAG
+    return re.compile(translate(pattern.replace("[^", "[!")), flags).match
 
 
 def _without_braces(word: Word, budget: Budget) -> Iterator[Word]:
@@ -82,7 +83,7 @@ def _first_braces(word: Word, budget: Budget) -> tuple[int, int, Iterable[Word]]
 
 
 def _counted(inside: Word) -> Iterable[Word] | None:
-    """`001..003`, which keeps its zeros."""
+    """The numbers of a range such as `001..003`, with its leading zeros. None for other text."""
     if not (ends := _RANGE.fullmatch("".join(p if isinstance(p, str) else "?" for p in inside))):
         return None
     padded = any(len(end) > 1 and end.startswith("0") for end in ends.groups())

@@ -14,7 +14,7 @@ from duetbench._retrieval.shell.process import (
     Unsupported,
     from_bytes,
     to_bytes,
-    whole,
+    whole_number,
 )
 from duetbench._retrieval.shell.scripting import unescaped
 
@@ -122,8 +122,8 @@ def _spans(listed: str) -> Sequence[slice]:
     ranges = []
     for item in listed.split(","):
         first, dash, last = item.partition("-")
-        start = whole(first) if first or not last else 1
-        end = whole(last) if last else 10**18 if dash else start
+        start = whole_number(first) if first or not last else 1
+        end = whole_number(last) if last else 10**18 if dash else start
         if not 0 < start <= end:
             raise Misuse(f"{item!r} is not a range of positions, which are numbered from 1")
         ranges.append((start - 1, end))

@@ -30,7 +30,7 @@ def is_home(path: str) -> bool:
 
 
 def split_path(path: str) -> tuple[str, str]:
-    """How the path spells the folder, and the rest. Any other folder stays in the rest."""
+    """`./a.md` gives `./` and `a.md`. A path in any other folder gives "" and all of itself."""
     folder, slash, name = path.rpartition("/")
     return (folder + slash, name) if is_home(folder) else ("", path)
 

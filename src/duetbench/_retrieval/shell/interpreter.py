@@ -72,7 +72,7 @@ class Finished:
     errors: str
 
     def report(self) -> str:
-        """As the agent reads it."""
+        """The tool's result, as the agent gets it."""
         output, errors = _cut(self.output, _OUTPUT_CHARACTERS), _cut(self.errors, _ERROR_CHARACTERS)
         if errors and self.status:
             errors = f"Error (exit code {self.status}): {errors}"
@@ -202,7 +202,7 @@ class _Shell:
         return int(process.failed) if status is None else status
 
     def _refuse(self, problem: str) -> None:
-        """Even under `2>/dev/null`, where the agent would take silence for an answer."""
+        """Shown even under `2>/dev/null`, or the agent would think that nothing was found."""
         if f"{problem}\n" not in self._terminal.parts[-10:]:
             self._terminal.write(f"{problem}\n")
 

@@ -11,7 +11,7 @@ from duetbench._retrieval.shell.process import (
     Process,
     Unsupported,
     to_bytes,
-    whole,
+    whole_number,
 )
 from duetbench._retrieval.shell.scripting import filled
 
@@ -34,13 +34,13 @@ def ls(process: Process) -> int:
     for place, folder in enumerate(sorted(folders, reverse="r" in options)):
         process.budget.seconds_left()
         if len(options.operands) > 1 or "R" in options:
-            process.write("\n" * bool(place or files) + f"{folder}:\n")
+            process.write(f"\n{folder}:\n" if place or files else f"{folder}:\n")
         names = [*([".", ".."] if "a" in options else []), *process.files]
         if "l" in options:
             blocks = sum(math.ceil(_size(process, name) / _BLOCK) for name in names)
             process.write(f"total {_readable(blocks * _BLOCK) if 'h' in options else blocks * 4}\n")
         _list(process, names, options)
-    return 2 * process.failed
+    return 2 if process.failed else 0
 
 
 def _list(process: Process, paths: Sequence[str], options: Options) -> None:
@@ -52,7 +52,7 @@ def _list(process: Process, paths: Sequence[str], options: Options) -> None:
         is_file = process.has(path)
         mode = "-r--r--r-- 1" if is_file else "dr-xr-xr-x 2"
         details = f"{mode} kb_user kb_group {shown[path]:>{width}} Jan  1 00:00 "
-        slash = "/" * ("F" in options and not is_file)
+        slash = "/" if "F" in options and not is_file else ""
         process.write(f"{details if 'l' in options else ''}{path}{slash}\n")
 
 
@@ -126,9 +126,9 @@ class _Search:
                 kind = self._value(word)
                 return lambda path: kind == ("d" if is_home(path) else "f")
             case "-mindepth":
-                self.least = whole(self._value(word))
+                self.least = whole_number(self._value(word))
             case "-maxdepth":
-                self.most = whole(self._value(word))
+                self.most = whole_number(self._value(word))
             case "-print" | "-print0" | "-printf" | "-exec":
                 self.acts = True
                 return self._command() if word == "-exec" else self._printer(word)

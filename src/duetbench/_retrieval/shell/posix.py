@@ -1,4 +1,4 @@
-"""POSIX's basic and extended regular expressions, with GNU's additions, in the engine's syntax."""
+"""POSIX's basic and extended regular expressions, with GNU's additions, in `regex`'s syntax."""
 
 import re
 
@@ -44,7 +44,7 @@ class _Translator:
         repeated, self._repeated = self._repeated, False
         if operator and (repeat := self._repeat(character, start)):
             if self._can_repeat():
-                # To the engine a second sign would make the first lazy or possessive.
+                # Group the first repeat: `regex` would read `a+?` as lazy and `a++` as possessive.
                 pieces[-1] = (f"(?:{pieces[-1]})" if repeated else pieces[-1]) + repeat
                 self._repeated = True
             elif not self._extended:

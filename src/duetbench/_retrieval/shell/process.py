@@ -11,7 +11,7 @@ _OPTION_CHARACTERS = 20_000
 
 
 class Unsupported(Exception):
-    """Something that a real shell would do and this one does not. It is never silenced."""
+    """Something that a real shell can do and this cannot. It is shown even with `2>/dev/null`."""
 
 
 class Misuse(Exception):
@@ -133,7 +133,7 @@ class Options:
         return next((key for key, _ in reversed(self.given) if key in names), None)
 
     def count(self, name: str, default: int) -> int:
-        return whole(self._last[name]) if name in self else default
+        return whole_number(self._last[name]) if name in self else default
 
     def _read_word(self, argument: str, rest: Iterator[str]) -> None:
         word, equals, value = argument[2:].partition("=")
@@ -164,7 +164,7 @@ def _value(rest: Iterator[str], option: str) -> str:
     return value
 
 
-def whole(text: str) -> int:
+def whole_number(text: str) -> int:
     if not re.fullmatch(r"[0-9]{1,18}", text):
         raise Misuse(f"{text!r} is not a whole number")
     return int(text)

@@ -9,7 +9,7 @@ from duetbench._retrieval.shell.process import (
     Unsupported,
     from_bytes,
     to_bytes,
-    whole,
+    whole_number,
 )
 
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -38,7 +38,7 @@ def cat(process: Process) -> None:
 
 def head(process: Process) -> None:
     def part(amount: str) -> slice:
-        count = whole(amount.lstrip("+-"))
+        count = whole_number(amount.lstrip("+-"))
         return slice(-count or None) if amount.startswith("-") else slice(count)
 
     _print_parts(process, part)
@@ -46,7 +46,7 @@ def head(process: Process) -> None:
 
 def tail(process: Process) -> None:
     def part(amount: str) -> slice:
-        count = whole(amount.lstrip("+-"))
+        count = whole_number(amount.lstrip("+-"))
         if amount.startswith("+"):
             return slice(max(count - 1, 0), None)
         return slice(-count, None) if count else slice(0)
@@ -62,7 +62,7 @@ def _print_parts(process: Process, part_for: Callable[[str], slice]) -> None:
     for place, (path, text) in enumerate(process.inputs(options.operands)):
         if headed:
             name = "standard input" if path == "-" else path
-            process.write("\n" * bool(place) + f"==> {name} <==\n")
+            process.write(f"\n==> {name} <==\n" if place else f"==> {name} <==\n")
         if unit == "c":
             process.write(from_bytes(to_bytes(text)[part]))
         else:

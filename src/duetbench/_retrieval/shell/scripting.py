@@ -13,7 +13,7 @@ from duetbench._retrieval.shell.process import (
     Stream,
     Unsupported,
     lines_of,
-    whole,
+    whole_number,
 )
 
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "0": "\0", "\\": "\\"}
@@ -31,7 +31,7 @@ def echo(process: Process) -> None:
     while words and re.fullmatch(r"-[neE]+", words[0]):
         flags += words.pop(0)
     text = " ".join(words)
-    process.write((unescaped(text) if "e" in flags else text) + "\n" * ("n" not in flags))
+    process.write((unescaped(text) if "e" in flags else text) + ("" if "n" in flags else "\n"))
 
 
 def printf(process: Process) -> None:
@@ -46,7 +46,7 @@ def printf(process: Process) -> None:
         if found[2] not in ("s", "d"):
             raise Unsupported("only %s and %d are available here")
         value = values.pop() if values else ""
-        text: str = found[0] % (value if found[2] == "s" else whole(value or "0"))
+        text: str = found[0] % (value if found[2] == "s" else whole_number(value or "0"))
         process.budget.spend(len(text))
         return text
 
@@ -95,7 +95,11 @@ def _holds(words: Sequence[str], process: Process) -> bool:
         case [left, "=" | "==" | "!=" as asked, right]:
             return (left == right) != (asked == "!=")
         case [left, "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge" as asked, right]:
-            return bool(getattr(operator, asked[1:])(whole(left.strip()), whole(right.strip())))
+            return bool(
+                getattr(operator, asked[1:])(
+                    whole_number(left.strip()), whole_number(right.strip())
+                )
+            )
     raise Unsupported("only one test of a file, a text or two numbers is available here")
 
 

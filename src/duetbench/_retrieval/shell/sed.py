@@ -13,7 +13,7 @@ from duetbench._retrieval.shell.process import (
     Process,
     Unsupported,
     lines_of,
-    whole,
+    whole_number,
 )
 
 _WORDS = {"quiet": "n", "silent": "n", "expression": "e:", "regexp-extended": "E", "separate": "s"}
@@ -31,10 +31,10 @@ Address = str | Pattern
 
 
 @dataclass
-class _Substitution:
+class _Replace:
     old: Pattern
     new: list[str | int]
-    """Text, and the numbers of groups."""
+    """The replacement: literal text, and the numbers of the groups to put in."""
     flags: str
 
 
@@ -43,7 +43,7 @@ class _Instruction:
     first: Address | None
     last: Address | None
     negated: bool
-    action: str | _Substitution
+    action: str | _Replace
     block_end: int = 0
     began: int | None = None
     """The line at which its range opened, while it is open."""
@@ -65,7 +65,8 @@ class _Instruction:
     def _last_line(self, began: int) -> int | None:
         if not isinstance(self.last, str) or self.last == "$":
             return None
-        return max(began, whole(self.last.lstrip("+")) + began * self.last.startswith("+"))
+        number = whole_number(self.last.lstrip("+"))
+        return began + number if self.last.startswith("+") else max(began, number)
 
 
 def sed(process: Process) -> int:
@@ -87,19 +88,19 @@ def sed(process: Process) -> int:
             ends_file = position == len(lines)
             final = ends_file and ("s" in options or place == last)
             if not editor.edit(number, line, final, text.endswith("\n") or not ends_file):
-                return 2 * process.failed
+                return 2 if process.failed else 0
         for instruction in script if "s" in options else ():
             instruction.began = None
-    return 2 * process.failed
+    return 2 if process.failed else 0
 
 
 class _Editor:
     def __init__(self, process: Process, script: list[_Instruction], *, quiet: bool) -> None:
         self._process, self._script, self._quiet = process, script, quiet
-        self._owed = ""
+        self._pending_break = ""
 
-    def edit(self, number: int, line: str, final: bool, whole_line: bool) -> bool:
-        """Whether to go on."""
+    def edit(self, number: int, line: str, final: bool, has_line_break: bool) -> bool:
+        """Run the script on one line. Returns False once it has quit."""
         self._process.budget.seconds_left()
         place, action = 0, None
         while place < len(self._script) and action != "q":
@@ -112,26 +113,26 @@ class _Editor:
                 case "d":
                     return True
                 case "p":
-                    self._print(line, whole_line)
+                    self._print(line, has_line_break)
                 case "=":
                     self._print(str(number), True)
-                case _Substitution(flags=flags) as substitution:
+                case _Replace(flags=flags) as substitution:
                     line, changed = self._substituted(line, substitution)
                     if changed and "p" in flags:
-                        self._print(line, whole_line)
+                        self._print(line, has_line_break)
         if not self._quiet:
-            self._print(line, whole_line)
+            self._print(line, has_line_break)
         if action == "q":
-            self._process.write(self._owed)
+            self._process.write(self._pending_break)
         return action != "q"
 
-    def _print(self, line: str, whole_line: bool) -> None:
+    def _print(self, line: str, has_line_break: bool) -> None:
         """A last line that had no line break gets one only if more follows."""
-        self._process.write(self._owed + line + "\n" * whole_line)
-        self._owed = "" if whole_line else "\n"
+        self._process.write(self._pending_break + line + ("\n" if has_line_break else ""))
+        self._pending_break = "" if has_line_break else "\n"
 
-    def _substituted(self, line: str, how: _Substitution) -> tuple[str, bool]:
-        wanted = whole(re.sub(r"\D", "", how.flags) or "1")
+    def _substituted(self, line: str, how: _Replace) -> tuple[str, bool]:
+        wanted = whole_number(re.sub(r"\D", "", how.flags) or "1")
         pieces, kept_from, seen, previous_end = list[str](), 0, 0, -1
         for match in how.old.matches(line):
             if match.end() == previous_end:  # No empty match right after another.
@@ -171,7 +172,7 @@ def _parsed(source: str, extended: bool, process: Process) -> list[_Instruction]
             raise Unsupported("lines are numbered from 1")
         if action is None:
             old = pattern(found["old"], found["mark"], found["flags"], regex.POSIX)
-            action = _Substitution(old, _replacement(found["new"], old.groups), found["flags"])
+            action = _Replace(old, _replacement(found["new"], old.groups), found["flags"])
         ends = address(found["first"]), address(found["last"])
         script.append(_Instruction(*ends, bool(found["not"]), action))
         if action == "{":
@@ -202,4 +203,4 @@ def _replacement(text: str, groups: int) -> list[str | int]:
 def _matches(address: Address, number: int, line: str, final: bool) -> bool:
     if isinstance(address, Pattern):
         return address.found_in(line)
-    return final if address == "$" else number == whole(address)
+    return final if address == "$" else number == whole_number(address)

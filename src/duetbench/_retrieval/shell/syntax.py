@@ -66,7 +66,7 @@ class Command:
 @dataclass
 class Pipeline:
     after: str
-    """`&&`, `||` or `;`."""
+    """The operator that joins it to the pipeline before: `&&`, `||` or `;`."""
     negated: bool
     commands: list[Command]
 
@@ -256,7 +256,8 @@ class _Reader:
     def _take(self, token: str) -> bool:
         self._next()
         found = self.text.startswith(token, self.at)
-        self.at += len(token) * found
+        if found:
+            self.at += len(token)
         return found
 
     def _sees(self, keyword: str) -> bool:

@@ -12,7 +12,7 @@ from duetbench._tasks.authoring.nodes import Node
 from duetbench._tasks.authoring.parsing import parse_json
 
 SUFFIXES = (".md", ".markdown", ".txt", ".json", ".jsonl")
-# Images, and what Windows leaves about. Skipping anything else could hide part of the policy.
+# Images, and Windows' own files. Skipping anything else could hide part of the policy.
 _SKIPPED = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".ico", "thumbs.db", "desktop.ini")
 _FIELDS = {"id": ("id",), "title": ("title", "name"), "content": ("content", "text", "body")}
 _FRONT_MATTER = re.compile(r"---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---[ \t]*(?:\n|$)")
@@ -20,7 +20,7 @@ _HEADING = re.compile(r"#[ \t]*([^#\s].*?)(?:[ \t]+#+)?[ \t]*(?:\n|$)|(\S.*)\n=+
 
 
 def read_documents(places: Iterable[Path], encoding: str | None) -> list[Document]:
-    """Of these files, and of these folders with all below them, in the order of their ids."""
+    """The documents in these files and folders, subfolders included, sorted by id."""
     documents, sources = [], dict[str, Path]()
     for place in places:
         for path, name in document_files(place):
@@ -42,7 +42,7 @@ def id_of(path: str) -> str:
 
 
 def document_files(place: Path) -> list[tuple[Path, str]]:
-    """Each with the id that it gives its documents."""
+    """The files to read, each with the id that its path gives it."""
     if not place.exists():
         raise InputError(f"There are no documents at {shown(place)}: it does not exist.")
     inside = sorted(place.rglob("*")) if place.is_dir() else [place]

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 Paths = str | Path | Sequence[str | Path]
 
 _FILE_NAME = re.compile(r"(?i)[^\n]{1,200}\.(md|markdown|txt|rst|docx?|pdf)|[\w./\\-]*[\w/]")
-"""No policy is a single word, so that is a mistyped path too."""
+"""A `policy` that is a path and not the text. A single word counts as a (mistyped) path."""
 _DEFAULT_TODAY = "2025-01-01"
 
 
@@ -82,10 +82,11 @@ class Domain(core.Domain):
         file = self._namespace.get("__file__")
         self._file = Path(file).absolute() if file else None
         self._home = self._file.parent if self._file else Path.cwd()
-        # Loading a script again would also do whatever else it does.
+        # Other processes and later commands get the domain by running its file again. That works
+        # only for one made at the top level, and is unsafe for a script, which does other things.
         self._reloadable = caller.f_locals is caller.f_globals and file is not None
         self._reloadable &= self._namespace.get("__name__") != "__main__"
-        self._encoding, self._knows_today = encoding, today is not None
+        self._encoding, self._today_was_given = encoding, today is not None
         today = _DEFAULT_TODAY if today is None else today
         self._spelling = checked_spelling(today, dates, decimal, encoding)
         self._declared_db, self._keys, self._types = db, keys or {}, types or {}
@@ -103,7 +104,7 @@ class Domain(core.Domain):
 
     @cached_property
     def db(self) -> type[Db]:  # type: ignore[override]
-        """Not made at once, since classes for its rows may come further down the file."""
+        """Made on first use, since the user's row classes may come further down their file."""
         return self._tables.db
 
     @cached_property
@@ -138,9 +139,9 @@ class Domain(core.Domain):
         if draw := self._draw:
             make = case_maker(self, lambda *arguments: draw(self.open(self.state), *arguments))
             suite = replace(suite, maker=make)
-        return self._located(suite)
+        return self._with_documents_and_source(suite)
 
-    def _located(self, suite: "Suite") -> "Suite":
+    def _with_documents_and_source(self, suite: "Suite") -> "Suite":
         """A suite of this domain with its documents, and what a run needs to find its code."""
         maker = suite.maker and with_brief_errors(suite.maker, self._home)
         suite = replace(suite, documents=suite.documents or self.documents, maker=maker)
@@ -176,7 +177,7 @@ class Domain(core.Domain):
         tables = read_tables(dict.fromkeys(paths), declared)
         for warning in tables.warnings:
             warn(warning)
-        if tables.has_dates and not self._knows_today:
+        if tables.has_dates and not self._today_was_given:
             warn(
                 f"The tables of {self.name} hold dates, and db.today is {_DEFAULT_TODAY}. "
                 'Give Domain the day of the data, as today="YYYY-MM-DD".'

@@ -33,7 +33,7 @@ def find(home: Path, pattern: str | Path, suffixes: Collection[str]) -> list[Pat
     else:
         any_case = re.sub(r"(?<=\.)[A-Za-z]+$", _in_any_case, str(pattern))
         found = [home / name for name in glob(any_case, root_dir=home, recursive=True)]  # noqa: PTH207
-    # Excel keeps a lock file beside an open workbook, and macOS a shadow of every file.
+    # Excel keeps a lock file beside an open workbook, and macOS a `._` file beside any file.
     return sorted(
         path for path in found if path.is_file() and not path.name.startswith((".", "~$"))
     )
@@ -86,7 +86,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 
 def tidy(text: str) -> str:
-    """Without the differences that nobody can see."""
+    """The text with one form of line break, space and accent, and no invisible characters."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     return unicodedata.normalize("NFC", text.translate(_SPACES))
 

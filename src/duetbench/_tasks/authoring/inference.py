@@ -30,7 +30,7 @@ def _as_text(value: Any) -> Any:
 
 
 def _as_number(value: Any) -> Any:
-    """One form for each number, since rows rest as JSON, where a Decimal is text."""
+    """25, 25.0 and "25" as one value. Rows are stored as JSON, which makes a Decimal text."""
     if isinstance(value, bool) or not re.fullmatch(r"-?(0|[1-9]\d{0,30})(\.\d+)?", str(value)):
         return value
     number = Decimal(str(value))
@@ -45,11 +45,11 @@ def _as_written(value: Any) -> Any:
 
 
 Text = Annotated[str, BeforeValidator(_as_text)]
-"""Empty where there is nothing, and never None."""
+"""The type of a text column. A missing value is "", and never None."""
 Count = Annotated[int | Decimal, BeforeValidator(_as_number)]
-"""Whole in the file, which does not mean that a tool may not make it 2.5."""
-Open = Annotated[Any, BeforeValidator(_as_written)]
-"""For a column with no values to go by. It takes whatever is first put into it."""
+"""The type of a column of whole numbers. A tool may still store a fraction in it."""
+Untyped = Annotated[Any, BeforeValidator(_as_written)]
+"""The type of a column with no values to infer from. It accepts anything."""
 
 # Leading zeros, a phone number's plus, or more digits than anything that is counted.
 _LABEL = re.compile(r"0\d[\d ]*|\+\d[\d ]{6,}|\d{12,}")
@@ -66,15 +66,15 @@ def infer(column: str, nodes: Sequence[Node], spelling: Spelling) -> Any:
         return bool if switches else Text
     given = [node for node in filled if not not_given(node)]
     if not given:
-        return Text if any(str(node.value).lower() == "none" for node in filled) else Open
+        return Text if any(str(node.value).lower() == "none" for node in filled) else Untyped
     return _scalar(column, name, given, spelling)
 
 
 def field_for(hint: Any, required: bool) -> tuple[Any, Any]:
-    """As `create_model` takes it. A tool may empty any field."""
+    """A type and default for pydantic's `create_model`. A tool may empty any field."""
     if hint is Text:
         return hint, ... if required else ""
-    return hint if hint is Open else hint | None, ... if required else None
+    return hint if hint is Untyped else hint | None, ... if required else None
 
 
 def _scalar(column: str, name: str, nodes: Sequence[Node], spelling: Spelling) -> Any:
@@ -84,7 +84,7 @@ def _scalar(column: str, name: str, nodes: Sequence[Node], spelling: Spelling) -
     quoted = all(node.style == "quoted" for node in nodes)
 
     def holds(kind: str, fits: Callable[[str], object], named: bool = False) -> bool:
-        """A column that is nearly of a kind has a mistake in it, and must not turn into text."""
+        """Whether all values fit. If only some do not, they are errors, and not a sign of text."""
         odd = {text for text in first if not fits(text)}
         strays = [node for node in nodes if node.value in odd]
         nearly = len(strays) < len(nodes) if named else 2 * len(strays) < len(nodes)

@@ -4,7 +4,7 @@ MEGABYTE = 1_000_000
 
 FILE_BYTES = 20 * MEGABYTE
 UNPACKED_BYTES = 100 * MEGABYTE
-"""Of a workbook."""
+"""The size of an .xlsx file once it is unzipped."""
 ROWS = 100_000
 COLUMNS = 500
 VALUES = 2_000_000

@@ -16,7 +16,7 @@ from duetbench._tasks.authoring.user_code import run_file
 
 
 def plugins() -> dict[str, EntryPoint]:
-    """Those installed, none of which is imported."""
+    """The domains that installed packages offer, by name. None of them is imported yet."""
     return {point.name: point for point in entry_points(group="duetbench.domains")}
 
 
@@ -35,7 +35,7 @@ def own_suite(domain: str | Path | Domain, others: Iterable[str], *, tasks: bool
             )
         return replace(suite, _source=str(path.resolve()))
     if point := installed.get(str(domain)):
-        return replace(_suite_among(_offered(point), point.value, tasks), _source=point.name)
+        return replace(_suite_among(_objects_of(point), point.value, tasks), _source=point.name)
     if path.exists():
         raise InputError(f"{path} is not a folder with a domain.py. `duet init DIR` makes one.")
     folders = (file.parent.name for file in Path().glob("*/domain.py"))
@@ -53,7 +53,7 @@ def yaml_tasks_for(suite: Suite, path: Path) -> list[Task]:
     return read_yaml_tasks([path], domain, documents, spelling)
 
 
-def _offered(point: EntryPoint) -> Iterable[object]:
+def _objects_of(point: EntryPoint) -> Iterable[object]:
     """An entry point names a `Domain`, a `Suite`, or a module that has one."""
     try:
         target = point.load()
@@ -75,4 +75,4 @@ def _suite_among(objects: Iterable[object], place: str, tasks: bool) -> Suite:
         )
     if isinstance(only := found[0], Domain):
         return only.suite(None if tasks else ())
-    return only.domain._located(only) if isinstance(only.domain, Domain) else only
+    return only.domain._with_documents_and_source(only) if isinstance(only.domain, Domain) else only

@@ -29,6 +29,7 @@ def identifier(heading: str) -> str:
 
 
 def squashed(name: str) -> str:
+    """A name without case, spaces, underscores or hyphens, for comparing spellings of it."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
@@ -63,7 +64,7 @@ def is_money(column: str) -> bool:
 
 
 def is_tally(column: str) -> bool:
-    """Whether an empty cell means that there has been none so far."""
+    """Whether it is a running sum such as `refunded`, in which an empty cell means 0."""
     words = set(column.split("_"))
     return is_money(column) and not words.isdisjoint(_TALLIES) and "limit" not in words
 

@@ -1,4 +1,4 @@
-"""Warnings of tables that load, but in which a tool will not find what a person would."""
+"""Warnings about likely typing errors in tables, such as `m4` for the id `M4`."""
 
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -14,7 +14,10 @@ _MOST_CHOICES = 30
 def near_misses(
     sheets: Mapping[str, Sheet], keys: Mapping[str, str | None], texts: Collection[str]
 ) -> Iterator[str]:
-    """At most one for each of `texts`, the `table.column`s that hold text."""
+    """Values that differ only slightly from an id, or from another value of their column.
+
+    `texts` are the `table.column`s to look at. Each gets at most one warning.
+    """
     owners = _owners(keys)
     for table, sheet in sheets.items():
         for name, nodes in sheet.columns.items():
@@ -33,7 +36,7 @@ def near_misses(
 def lost_keys(
     sheets: Mapping[str, Sheet], keys: Mapping[str, str | None], inferred: Iterable[str]
 ) -> Iterator[str]:
-    """One blank or repeat in a first column such as `Appt ID` makes another column the key."""
+    """Warns where a first column such as `Appt ID` is not the key, for a blank or a repeat."""
     owners = _owners(keys)
     for table in inferred:
         name, nodes = next(iter(sheets[table].columns.items()), ("", []))
@@ -52,7 +55,7 @@ def lost_keys(
 
 
 def _owners(keys: Mapping[str, str | None]) -> dict[str, tuple[str, str]]:
-    """By the name that other tables have for a key, its table and column."""
+    """Each key's table and column, by the name that other tables use for it: `member_id`."""
     return {names.qualified(table, key): (table, key) for table, key in keys.items() if key}
 
 

@@ -1,4 +1,4 @@
-"""A value as a file spells it, with its place. Its type comes later, from where it goes."""
+"""A value as it is written in a file, with its line. `values.py` gives it a type later."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -8,8 +8,13 @@ from duetbench._core.errors import InputError, suggest
 from duetbench._tasks.authoring.names import squashed
 
 Style = Literal["cell", "bare", "quoted", "unknown"]
-"""A `cell` is spelt as its author's locale has it. In a `bare` value of YAML, JSON or Excel a point
-is a decimal point. `unknown` is an id that a task has tagged as being in no table."""
+"""How a value was written.
+
+cell: text in a CSV or Excel cell, in its author's locale, so 1.234 may be over a thousand
+bare: unquoted in YAML or JSON, or a number in Excel, so a point is a decimal point
+quoted: in quotes in YAML or JSON
+unknown: tagged `!unknown` in a task, as an id that is meant to be in no table
+"""
 
 
 @dataclass(slots=True)
@@ -82,5 +87,5 @@ def closest(written: str, known: Iterable[str]) -> str:
 
 
 def loosely(key: str) -> str:
-    """An id without what typing and spreadsheets lose of it."""
+    """An id without its case and leading zeros, which typists and spreadsheets often lose."""
     return key.casefold().lstrip("0")

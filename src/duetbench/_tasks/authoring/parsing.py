@@ -23,7 +23,7 @@ _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}"]+')
 
 
 @dataclass
-class _Open:
+class _Unfinished:
     """A list or mapping whose end has not come yet."""
 
     node: Node
@@ -41,12 +41,12 @@ class _Tree:
     def __init__(self, file: str) -> None:
         self.source = f"{file}, line"
         self.documents: list[Node] = []
-        self.open: list[_Open] = []
+        self.open: list[_Unfinished] = []
         self._anchors: dict[str, tuple[Node, int, int]] = {}
         self._values = 0
 
     def begin(self, node: Node, anchor: str | None = None, flow: bool = False) -> None:
-        self.open.append(_Open(node, anchor, self._values, flow))
+        self.open.append(_Unfinished(node, anchor, self._values, flow))
         self._count(node, 1, 0)
 
     def end(self) -> None:

@@ -24,8 +24,8 @@ class References:
             if key := layout.key:
                 self._tables_by_id.setdefault(names.qualified(table, key), []).append(table)
 
-    def note(self, name: str, node: Node) -> None:
-        """Remember a value to check, if its name is that of a table's key."""
+    def remember_id(self, name: str, node: Node) -> None:
+        """Keep a value for `check_ids`, if its name is that of a table's key."""
         name = names.identifier(name)
         for key in {name, name.removesuffix("s")} & self._tables_by_id.keys():
             self._ids += [(key, member) for member in node.members()]
@@ -41,8 +41,8 @@ class References:
                     f"For an id that is meant to be wrong, write: !unknown {key}"
                 )
 
-    def call(self, node: Node, tools: Mapping[str, Tool], kind: str, *, whole: bool) -> Call:
-        """`name`, or `name: {arguments}`. One that is not `whole` may leave any argument out."""
+    def call(self, node: Node, tools: Mapping[str, Tool], kind: str, *, complete: bool) -> Call:
+        """Read `name` or `name: {arguments}`. A `complete` call needs every required argument."""
         written, given = _name_and_arguments(node)
         tool = tools[node.pick(written, tools, f"there is no {kind}")]
         _, *parameters = inspect.signature(tool.function).parameters.values()
@@ -52,8 +52,8 @@ class References:
             tool.name, "argument", [p.name for p in parameters]
         ).items():
             arguments[name] = self._value(value, hints.get(name, Any), name)
-            self.note(name, value)
-        for parameter in parameters if whole else ():
+            self.remember_id(name, value)
+        for parameter in parameters if complete else ():
             if parameter.default is parameter.empty and parameter.name not in arguments:
                 raise node.error(f"{tool.name} needs the argument {parameter.name!r}.")
         return Call(tool.name, arguments)
@@ -77,7 +77,7 @@ class References:
                 raise row.error(f"the {layout.key} of {place} can only be {key}.")
             fields = {name: self._value(value, types[name], name) for name, value in given.items()}
             for name, value in given.items():
-                self.note(name, value)
+                self.remember_id(name, value)
             if place in patch and (patch[place] is None or fields.keys() & patch[place]):
                 raise row.error(f"{place} is changed twice. Keep one.")
             removed = row.value is None and layout.key

@@ -16,6 +16,7 @@ from duetbench._tasks.authoring.tables import ROW_NUMBER, Tables
 from duetbench._tasks.authoring.values import alternatives, as_json, fields_of
 
 _ANNOTATIONS = {str: "str", bool: "bool", int: "int", Decimal: "Decimal", dt.date: "dt.date"}
+_IMPORTS = {": dt.date": "import datetime as dt\n", ": Decimal": "from decimal import Decimal\n"}
 _MOST_FIELDS = 3
 _OWN_NAMES = ("db", "row")
 _MADE_UP: dict[Any, list[Any]] = {
@@ -92,11 +93,10 @@ def scaffold(name: str, tables: Tables, settings: Mapping[str, str]) -> dict[str
     first = min(usable, key=lambda t: (t.key == ROW_NUMBER, "status" not in "".join(t.editable)))
     keys = {table.parameter for table in found if table.key}
     tools = "".join(f"\n\n{tool}" for table in found for tool in _tools(table, keys))
-    imports = "import datetime as dt\n" * (": dt.date" in tools)
-    imports += "from decimal import Decimal\n" * (": Decimal" in tools)
+    imports = "".join(line for annotation, line in _IMPORTS.items() if annotation in tools)
     arguments = [json.dumps(name), *(f"{key}={value}" for key, value in settings.items())]
     listed = "".join(f"    {argument},\n" for argument in arguments)
-    code = _OPENING.format(imports=imports + "\n" * bool(imports), arguments=listed)
+    code = _OPENING.format(imports=f"{imports}\n" if imports else "", arguments=listed)
     code += tools + _CLOSING.format(tool=f"update_{first.one}", key=first.parameter)
     task = yaml.safe_dump([_first_task(first)], sort_keys=False, allow_unicode=True, width=100)
     return {"domain.py": code, "tasks/first.yaml": _TASK_COMMENT + task}
@@ -138,7 +138,7 @@ def _tool(name: str, parameters: str, about: str, *body: str) -> str:
 
 
 def _first_task(table: _Table) -> dict[str, Any]:
-    """Gives the first row a value that another row has, so that it is a likely one."""
+    """A task that changes the first row, if possible to another row's value, to be realistic."""
     field, kind = next(iter(table.editable.items()))
     key, old = getattr(table.rows[0], str(table.key)), getattr(table.rows[0], field)
     candidates = [*(getattr(row, field) for row in table.rows), *_MADE_UP[kind]]

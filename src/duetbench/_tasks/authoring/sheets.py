@@ -23,7 +23,7 @@ class Sheet:
     header: Node
     columns: dict[str, list[Node]]
     rows: list[Node]
-    """Where each row is."""
+    """A node for each row, which gives its file and line to errors."""
     key: str | None = None
     """The column that the file itself identifies rows by."""
     single: bool = False

@@ -1,6 +1,7 @@
 """Numbers and dates as people write them.
 
-A text has a reading under each convention that it fits. It is ambiguous if those differ.
+A text is read under every convention that it fits: 01/02/2024 both day-first and month-first. If
+these readings differ, the text is ambiguous, and a `Spelling` has to say which convention holds.
 """
 
 import datetime as dt
@@ -42,9 +43,9 @@ class Spelling:
     decimal: str | None = None
     dates: str | None = None
     year: int = 2025
-    """Today's. A year of two digits is at most 20 years after it."""
+    """The domain's current year. A two-digit year is read as at most 20 years after it."""
     quotes_are_text: bool = True
-    """Not so in a file that quotes all its numbers."""
+    """Whether a quoted "12" is text. False for a file that quotes all its numbers."""
 
     def learnt(self, columns: Iterable[Iterable[Node]]) -> "Spelling":
         """With the conventions that these columns prove, as 31/01/2024 and 12,5 do."""
@@ -173,7 +174,7 @@ def _since_midnight(clock: re.Match[str]) -> dt.timedelta:
     hour, minute, second = (int(part or 0) for part in clock.group(1, 2, 3))
     dt.time(hour, minute, second)  # Refuses 25:61.
     if clock[5]:
-        hour = hour % 12 + 12 * (clock[5].lower() == "pm")
+        hour = hour % 12 + (12 if clock[5].lower() == "pm" else 0)
     if zone := re.fullmatch(r"([+-])(\d\d):?(\d\d)?", clock[6] or ""):
         minute -= int(f"{zone[1]}1") * (60 * int(zone[2]) + int(zone[3] or 0))
     return dt.timedelta(hours=hour, minutes=minute, seconds=second + float(f"0.{clock[4] or 0}"))

@@ -15,7 +15,7 @@ from duetbench._core.world.db import Db, Single, Table, layouts_of
 from duetbench._core.world.marks import Ignored
 from duetbench._core.world.state import Layout, Row
 from duetbench._tasks.authoring import names
-from duetbench._tasks.authoring.inference import Open, Text, field_for, infer
+from duetbench._tasks.authoring.inference import Text, Untyped, field_for, infer
 from duetbench._tasks.authoring.near_misses import lost_keys, near_misses
 from duetbench._tasks.authoring.nodes import Node
 from duetbench._tasks.authoring.sheets import Sheet
@@ -33,7 +33,7 @@ class Declared:
 
     db: type[Db] = Db
     rows: Sequence[type[Row]] = ()
-    """Classes, each of which is for the table that it is named after."""
+    """The user's row classes. `Member` is used for the table `members`."""
     keys: Mapping[str, str | None] = field(default_factory=dict)
     types: Mapping[str, Any] = field(default_factory=dict)
     ignored: Collection[str] = ()
@@ -132,7 +132,7 @@ def _table(sheet: Sheet, declared: Declared) -> tuple[Layout, list[BaseModel]]:
             hint = declared.types.get(column) or (
                 Text if name == key else infer(column, nodes, spelling)
             )
-            if hint in (Decimal, Open) and names.is_tally(name):
+            if hint in (Decimal, Untyped) and names.is_tally(name):
                 nodes = [replace(node, value="0") if node.blank else node for node in nodes]
             # A tool that adds a row of the declared class knows nothing of the other columns.
             full = base is Row and bool(nodes) and not any(node.blank for node in nodes)

@@ -103,8 +103,8 @@ class _TaskReader:
             expect=(Outcome(),),
             ticket=None if ticket.blank else ticket.text("ticket"),
             data=self.references.patch(parts.get("data"), domain.state, "data"),
-            setup=self._calls(parts.get("setup"), domain.tools | domain.setups, whole=True),
-            customer_tools=self._offered(parts.get("customer_tools")),
+            setup=self._calls(parts.get("setup"), domain.tools | domain.setups, complete=True),
+            customer_tools=self._customer_tools(parts.get("customer_tools")),
             documents=tuple(dict.fromkeys(map(self._document, parts.get("documents").members()))),
             tags=dict(_tags(parts.get("tags"))),
         )
@@ -130,7 +130,7 @@ class _TaskReader:
         knows = {}
         for name, fact in parts.get("knows").mapping("knows").items():
             knows[name] = ", ".join(part.text(name) for part in fact.members() or [fact])
-            self.references.note(name, fact)
+            self.references.remember_id(name, fact)
         script = read(parts.get("script"), dict[str, Any], "script", self.spelling)
         return Scenario(
             wants=parts.need("wants").text("wants"),
@@ -146,7 +146,7 @@ class _TaskReader:
             if part.blank:
                 raise part.error(f"{key} has nothing under it. Fill it in, or remove it.")
         solution, calls, in_order, never = (
-            self._calls(parts.get(key), self.domain.tools, whole=key == "solution")
+            self._calls(parts.get(key), self.domain.tools, complete=key == "solution")
             for key in _CALL_LISTS
         )
         changes = self.references.patch(parts.get("changes"), start, "changes")
@@ -161,14 +161,18 @@ class _TaskReader:
             judged=_texts(parts.get("judged"), "Each of judged"),
         )
 
-    def _calls(self, node: Node, tools: Mapping[str, Tool], *, whole: bool) -> tuple[Call, ...]:
-        return tuple(self.references.call(n, tools, "tool", whole=whole) for n in node.members())
+    def _calls(self, node: Node, tools: Mapping[str, Tool], *, complete: bool) -> tuple[Call, ...]:
+        return tuple(
+            self.references.call(n, tools, "tool", complete=complete) for n in node.members()
+        )
 
     def _assertion(self, node: Node) -> Assertion:
         denied = (
             node.value["not"] if isinstance(node.value, dict) and [*node.value] == ["not"] else None
         )
-        call = self.references.call(denied or node, self.domain.assertions, "assertion", whole=True)
+        call = self.references.call(
+            denied or node, self.domain.assertions, "assertion", complete=True
+        )
         assert isinstance(call.arguments, dict)
         return Assertion(name=call.name, arguments=call.arguments, value=denied is None)
 
@@ -180,7 +184,7 @@ class _TaskReader:
         name = name if name in self.documents else id_of(name)
         return node.pick(name, self.documents, "there is no document")
 
-    def _offered(self, node: Node) -> tuple[str, ...] | None:
+    def _customer_tools(self, node: Node) -> tuple[str, ...] | None:
         if node.blank:
             return None
         known = [name for name, tool in self.domain.tools.items() if tool.side == "customer"]

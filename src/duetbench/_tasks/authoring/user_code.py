@@ -1,4 +1,4 @@
-"""A user's Python: running it apart from any other's, and telling when it has changed."""
+"""A user's Python: running it in isolation from other domains, and hashing it to notice changes."""
 
 import ast
 import hashlib
@@ -21,12 +21,12 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 _LOADING = RLock()
-_neighbours: set[str] = set()
+_user_modules: set[str] = set()
 """The modules that the last domain imported from beside itself."""
 
 
 def run_file(file: Path) -> ModuleType:
-    """Run a file afresh, as a module of a package of its folder's own."""
+    """Run a file afresh. Its folder becomes a package, so that relative imports work."""
     package = ModuleType("_duet_" + hashlib.sha256(bytes(file.parent)).hexdigest()[:12])
     package.__path__ = [str(file.parent)]
     module = ModuleType(f"{package.__name__}.{file.stem}")
@@ -42,9 +42,9 @@ def run_file(file: Path) -> ModuleType:
 
 
 def loaded_modules() -> list[ModuleType]:
-    """Those that `run_file` has left loaded, which another process cannot import by name."""
+    """The user's modules that `run_file` loaded, which another process cannot import by name."""
     with _LOADING:
-        return [sys.modules[name] for name in _neighbours if name in sys.modules]
+        return [sys.modules[name] for name in _user_modules if name in sys.modules]
 
 
 def in_brief(error: BaseException, home: Path) -> str:
@@ -97,7 +97,7 @@ def _wrong_with(tool: Tool) -> str | None:
 
 
 def code_digest(file: Path) -> str:
-    """Of a file and all that it imports from its folder, and so not of an agent kept beside it."""
+    """A hash of a file and what it imports from its folder. An agent beside it does not count."""
     files, digest = [file], hashlib.sha256()
     for path in files:
         code = read_bytes(path).replace(b"\r\n", b"\n")
@@ -130,17 +130,17 @@ def _modules(place: Path, parts: list[str]) -> Iterator[Path]:
 
 @contextmanager
 def _importing_from(home: Path) -> Iterator[None]:
-    """Two folders may each have a `helpers.py`, so the last one's modules are forgotten first."""
-    while _neighbours:
-        sys.modules.pop(_neighbours.pop(), None)
-    before, writes_nothing = set(sys.modules), sys.dont_write_bytecode
+    """Two folders may each have a `helpers.py`, so the last domain's modules are unloaded."""
+    while _user_modules:
+        sys.modules.pop(_user_modules.pop(), None)
+    before, bytecode_setting = set(sys.modules), sys.dont_write_bytecode
     sys.path.insert(0, str(home))
     sys.dont_write_bytecode = True  # Cached code can miss an edit made within the same second.
     invalidate_caches()
     try:
         yield
     finally:
-        sys.dont_write_bytecode = writes_nothing
+        sys.dont_write_bytecode = bytecode_setting
         sys.path.remove(str(home))
         for name in set(sys.modules) - before:
             top = name.partition(".")[0]
@@ -148,7 +148,7 @@ def _importing_from(home: Path) -> Iterator[None]:
                 module = sys.modules[name]
                 place = getattr(module, "__file__", None) or next(iter(module.__path__), "")
                 if _is_within(Path(place), home):
-                    _neighbours.add(name)
+                    _user_modules.add(name)
 
 
 def _is_within(file: Path, home: Path) -> bool:

@@ -23,12 +23,12 @@ Reader = Callable[[Node, str, Spelling], Any]
 
 def read(node: Node, hint: Any, what: str, spelling: Spelling) -> Any:
     """The node's value as Python data, or None if it is blank. `what` names it in errors."""
-    return _either(hint)(node, what, spelling)
+    return _union_reader(hint)(node, what, spelling)
 
 
 def read_column(nodes: Sequence[Node], hint: Any, what: str, spelling: Spelling) -> list[Any]:
     """`read` for each node, and only once for a text that is repeated."""
-    read_one, known, values = _either(hint), dict[object, Any](), []
+    read_one, known, values = _union_reader(hint), dict[object, Any](), []
     for node in nodes:
         key = (node.value, node.style) if isinstance(node.value, str | None) else id(node)
         if key not in known:
@@ -37,13 +37,13 @@ def read_column(nodes: Sequence[Node], hint: Any, what: str, spelling: Spelling)
     return values
 
 
-def _either(hint: Any) -> Reader:
+def _union_reader(hint: Any) -> Reader:
     options = alternatives(hint)
     readers = [_reader(option) for option in options]
-    wordy = str in options or any(_choices(option) for option in options)
+    takes_words = str in options or any(_choices(option) for option in options)
 
     def read_any(node: Node, what: str, spelling: Spelling) -> Any:
-        if node.value is None or (not wordy and Any not in options and not_given(node)):
+        if node.value is None or (not takes_words and Any not in options and not_given(node)):
             return None
         if node.value == "":
             return "" if str in options and node.style == "quoted" else None
@@ -183,7 +183,7 @@ def _time(node: Node, what: str, spelling: Spelling) -> dt.time:
 
 
 def _untyped(node: Node, what: str, spelling: Spelling) -> Any:
-    """With no type to go by, only what is plain to see is anything but text."""
+    """For a value of no declared type: an obvious boolean, number or date, and otherwise text."""
     if isinstance(node.value, list):
         return [read(member, Any, what, spelling) for member in node.value]
     if isinstance(node.value, dict):

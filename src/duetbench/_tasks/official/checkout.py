@@ -23,7 +23,7 @@ class MissingData(InputError):
 
 
 class Checkout:
-    """Files go by their paths in the repository. It remembers which ones were read."""
+    """Reads files by their paths in the repository, and remembers them to tell the version."""
 
     def __init__(self, root: str | os.PathLike[str] | None, domain: str) -> None:
         named = root or environment().get("DUETBENCH_DATA")

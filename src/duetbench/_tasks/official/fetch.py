@@ -73,7 +73,7 @@ def _intact(item: ReleaseFile, root: Path) -> bool:
 
 
 def _host(base: str) -> str:
-    """All of an address that messages show: the rest could hold a password."""
+    """The host and port, for messages. The rest of an address could hold a password."""
     try:
         parts = urlsplit(base)
         if parts.scheme in ("http", "https") and parts.hostname:
@@ -146,7 +146,10 @@ class _Download:
             raise self._failure
 
     async def _get(self, session: aiohttp.ClientSession, item: ReleaseFile) -> None:
-        """Numbered files share a digest, so part of a run of them waits under other names."""
+        """Numbered files share one digest, so they can be checked only once all have arrived.
+
+        If the download stops before that, those that did arrive are kept as `*.unchecked`.
+        """
         contents: list[bytes] = []
         try:
             for path in item.paths:

@@ -15,7 +15,7 @@ HEADERS = {
     "Accept": f"application/x-{SERVICE}-result",
 }
 MAX_BYTES = 2**26
-"""Of an answer, and of all the objects in it."""
+"""The limit on an answer, and on the total size of the objects that it unpacks to."""
 
 _KINDS = {1: b"commit", 2: b"tree", 3: b"blob", 4: b"tag"}
 _DELTA = 7  # It names its base by id. The other kind, by offset, is sent only on request.
@@ -60,7 +60,7 @@ def _listing(trees: dict[str, bytes], tree: str, folder: str = "") -> Iterator[t
 
 
 def _objects(answer: bytes) -> dict[str, bytes]:
-    """By id."""
+    """The contents of the objects in an answer, by their ids."""
     found: dict[str, tuple[bytes, bytes]] = {}
     waiting, room = list(_entries(_pack(answer))), MAX_BYTES
     while waiting:  # A delta may come before its base.
@@ -81,7 +81,7 @@ def _objects(answer: bytes) -> dict[str, bytes]:
 
 
 def _pack(answer: bytes) -> BytesIO:
-    """It is spread over the packets of channel 1."""
+    """The pack file in an answer, joined from the packets of git's side-band channel 1."""
     packets, pieces = BytesIO(answer), []
     while length := packets.read(4):
         packet = packets.read(max(int(length, 16) - 4, 0))
@@ -91,7 +91,7 @@ def _pack(answer: bytes) -> BytesIO:
 
 
 def _entries(pack: BytesIO) -> Iterator[tuple[int, str, bytes]]:
-    """Each one's kind, its base if it is a delta, and its content."""
+    """Each object in a pack: its kind, the id of its base if it is a delta, and its content."""
     if pack.read(8) != b"PACK\0\0\0\2":
         raise BadAnswer
     room = MAX_BYTES
@@ -124,7 +124,7 @@ def _patched(base: bytes, delta: bytes, room: int) -> bytes:
 
 
 def _number(stream: BytesIO) -> int:
-    """Seven bits to a byte, lowest first."""
+    """A variable-length integer: seven bits to a byte, lowest first."""
     value = 0
     for shift in range(0, 70, 7):
         byte = stream.read(1)[0]

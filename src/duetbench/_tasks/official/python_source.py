@@ -112,7 +112,7 @@ class Types:
         if name in ("List", "list"):
             return list.__class_getitem__(types[0])
         if name in ("Union", "Optional"):
-            return reduce(operator.or_, types + [None] * (name == "Optional"))
+            return reduce(operator.or_, [*types, None] if name == "Optional" else types)
         raise Unreadable(name)
 
     def _model(self, node: ast.ClassDef, config: ConfigDict) -> type[BaseModel]:

@@ -30,7 +30,7 @@ def own_name(domain: N) -> N | str:
 
 @dataclass(frozen=True)
 class ReleaseFile:
-    """One file, or a run of numbered files under one digest."""
+    """One file, or numbered files such as `task_{001..009}.json` under one digest."""
 
     sha256: str
     size: int
@@ -38,11 +38,11 @@ class ReleaseFile:
 
     @property
     def paths(self) -> list[str]:
-        run = re.fullmatch(r"(.*)\{(\d+)\.\.(\d+)\}(.*)", self.name)
-        if run is None:
+        numbered = re.fullmatch(r"(.*)\{(\d+)\.\.(\d+)\}(.*)", self.name)
+        if numbered is None:
             return [self.name]
-        numbers = range(int(run[2]), int(run[3]) + 1)
-        return [f"{run[1]}{number:0{len(run[2])}}{run[4]}" for number in numbers]
+        numbers = range(int(numbered[2]), int(numbered[3]) + 1)
+        return [f"{numbered[1]}{number:0{len(numbered[2])}}{numbered[4]}" for number in numbers]
 
     def matches(self, contents: Iterable[bytes]) -> bool:
         return hashlib.sha256(b"".join(contents)).hexdigest() == self.sha256

@@ -88,7 +88,7 @@ class OfficialData:
         else:
             sources = self._by_id("tasks.json", self.load("tasks.json", list))
             splits = self._splits(sources)
-        # The errata speak of the release's tasks, and of no others that share their ids.
+        # Errata apply only to the release's own tasks, and not to edited ones with the same ids.
         listed = self.folder.name if self._checkout.is_released(f"{self._place}/tasks") else ""
         return Suite(
             "official",

@@ -20,7 +20,7 @@ _SECTIONS = {
 
 
 def read_task(source: Mapping[str, Any], domain: Domain) -> Task:
-    """Our form of a task, with its own criteria kept beside the strict ones."""
+    """Our form of a task, with tau2-bench's criteria kept beside the strict ones."""
     try:
         return _task(source, domain)
     except ValidationError as error:
@@ -92,7 +92,7 @@ def _outcome(reference: Reference, domain: Domain) -> Outcome:
     """What the strict verdict asks of an official task."""
     actions = reference.actions or ()
     handoffs = {name for name, tool in domain.tools.items() if tool.kind == "handoff"}
-    # Where nothing changes, a hand-off is the whole outcome. After a change it is a courtesy.
+    # A hand-off is required only if the solution changes no data. Otherwise it is optional.
     if any(action.name in handoffs for action in actions):
         effects = (domain.call(domain.state, Call(a.name, a.arguments)) for a in actions)
         handoffs = set() if any(e.state is not domain.state for e in effects) else handoffs

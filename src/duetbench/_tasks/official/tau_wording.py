@@ -69,7 +69,7 @@ class _Source:
 
     def module(self, name: str) -> ast.Module:
         if name not in self._modules:
-            with warnings.catch_warnings(action="ignore"):  # Its stray backslashes are not ours.
+            with warnings.catch_warnings(action="ignore"):  # About its invalid escape sequences.
                 self._modules[name] = ast.parse(self._checkout.text(_file(name)))
         return self._modules[name]
 
