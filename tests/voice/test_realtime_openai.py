@@ -5,7 +5,7 @@ import base64
 import pytest
 
 from duetbench import Call
-from duetbench._players.loop import PlayerFailed
+from duetbench._players.blame import PlayerFailed
 from duetbench._players.models import ContextOverflow, KeyRefused, Misconfigured, Outage
 from duetbench._voice.agent import Recognition
 from tests.support.library import WAIVE

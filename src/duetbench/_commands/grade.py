@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from duetbench._commands.calling import asynchronous, blocking
 from duetbench._commands.fetch import offering_data
 from duetbench._commands.output.console import AsJson, err, out, print_json, say
+from duetbench._core.episode.episode import Episode
 from duetbench._results.scores.graded_episode import GradedEpisode, is_notable
 from duetbench._results.scores.summary import Summary
 from duetbench._results.writers.summary import render
 from duetbench._results.writers.verdicts import render_audited, render_graded, render_moved
-from duetbench._runs.regrading import grading_of
+from duetbench._runs.regrading import grade_stepped, grading_of
 from duetbench._runs.settings import GradeOptions
 
 TAKES = GradeOptions
@@ -25,10 +26,12 @@ class Grades:
 
     episodes: list[GradedEpisode]
     summary: Summary | None
-    """None for production logs, which have no tasks to score."""
+    """None for one `Episode`, and for production logs, which have no tasks to score."""
 
 
 async def _grade(options: GradeOptions) -> Grades:
+    if isinstance(options.path, Episode):
+        return Grades([await grade_stepped(options.path, options)], None)
     work, episodes = grading_of(options), list[GradedEpisode]()
     if isinstance(work, list):
         return Grades(work, None)

@@ -17,7 +17,7 @@ from duetbench._results.pages.reading import folder_contents, recorded_contents,
 from duetbench._results.scores.summary import PARTIAL, Summary
 from duetbench._results.tau.tasks import source_of
 from duetbench._results.writers.ci import refuse_to_replace_results
-from duetbench._runs.regrading import awaits_judge
+from duetbench._runs.finish import awaits_judge
 from duetbench._runs.stored_run import with_suite
 from duetbench._system.atomic import replacing
 from duetbench._tasks.official.checkout import MissingData

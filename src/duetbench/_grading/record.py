@@ -37,3 +37,11 @@ class Record(BaseModel):
     @property
     def end(self) -> End | None:
         return ending(self.events)
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether it ended through somebody's fault, and not in the usual way."""
+        return self.end is not None and self.end.fault is not None
+
+    def with_changes(self, **fields: object) -> "Record":
+        return self.model_copy(update=fields)

@@ -1,29 +1,17 @@
 """The turn loop: fetch each move that an episode awaits."""
 
 import asyncio
-import re
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 
 from duetbench._core.episode.episode import Episode
-from duetbench._core.episode.events import End, Ending, Move
+from duetbench._core.episode.events import Move
 from duetbench._core.episode.view import Player
 from duetbench._core.errors import warn
-from duetbench._core.text import encodable
-from duetbench._core.usage import Usage
 from duetbench._core.world.tools import Side
-from duetbench._players.models.chat import ContextOverflow, Misconfigured, ModelError, Refused
-from duetbench._system.environment import environment
-
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
-
-
-class PlayerFailed(Exception):
-    """Ends the episode as the player's fault, under this label."""
-
-    def __init__(self, reason: Ending, detail: str) -> None:
-        super().__init__(detail)
-        self.reason: Ending = reason
+from duetbench._players.blame import end_for, providers_fault
+from duetbench._players.models.chat import Misconfigured, ModelError
+from duetbench._system.environment import without_secrets
 
 
 def is_stateful(player: Player) -> bool:
@@ -65,23 +53,8 @@ async def played(episode: Episode, move: Move) -> Episode:
         except Misconfigured:
             raise
         except ModelError as error:
-            return episode.close(_setback(error, "agent", move.usage))
+            return episode.close(providers_fault(error, "agent", move.usage))
     return episode.play(move)
-
-
-def end_for(error: BaseException, side: Side) -> End:
-    if isinstance(error, PlayerFailed):
-        return End(error.reason, side, str(error), side)
-    if isinstance(error, ContextOverflow):
-        return End("context_overflow", side, str(error), side, error.usage)
-    if isinstance(error, ModelError):
-        return _setback(error, side, error.usage)
-    return End("crash", side, _described(error), side)
-
-
-def _setback(error: ModelError, side: Side, usage: Usage | None) -> End:
-    reason: Ending = "refused" if isinstance(error, Refused | ContextOverflow) else "outage"
-    return End(reason, "infrastructure", str(error), side, usage)
 
 
 async def leave(player: AbstractAsyncContextManager[object], name: str) -> None:
@@ -89,17 +62,5 @@ async def leave(player: AbstractAsyncContextManager[object], name: str) -> None:
     try:
         await player.__aexit__(None, None, None)
     except Exception as error:
-        problem = _described(error)
+        problem = without_secrets(f"{type(error).__name__}: {error}")
         warn(f"The {name} failed to clean up. {problem}")
-
-
-def _described(error: BaseException) -> str:
-    return without_secrets(f"{type(error).__name__}: {error}")
-
-
-def without_secrets(text: str) -> str:
-    """For the message of an exception in a user's code, which can quote a key."""
-    for name, value in environment().items():
-        if len(value) >= 8 and _SECRET_NAME.search(name):
-            text = text.replace(value, f"<{name}>")
-    return encodable(text)

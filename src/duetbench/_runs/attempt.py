@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
@@ -15,13 +15,11 @@ from duetbench._core.episode.view import Player
 from duetbench._core.usage import Usage
 from duetbench._core.world.domain import SIDES
 from duetbench._core.world.tools import Side
-from duetbench._grading.grade import grade, statements_for
 from duetbench._grading.record import Record
-from duetbench._grading.verdict import Finding, Grade
+from duetbench._players.blame import blame, setback_of, timed_out
 from duetbench._players.function import FunctionPlayer
-from duetbench._players.judge import JudgeResult, judge
-from duetbench._players.loop import is_stateful, turns, without_secrets
-from duetbench._results.scores.tags import tags_of
+from duetbench._players.loop import is_stateful, turns
+from duetbench._runs.finish import finish, graded, record_of
 from duetbench._runs.match import Match
 
 Noting = Callable[[int, tuple[Event, ...]], Awaitable[None]]
@@ -34,15 +32,15 @@ class Attempt:
     """`record` can be taken at any time, so an attempt that is cancelled loses nothing."""
 
     def __init__(self, match: Match, task: Task, trial: int, earlier: Record | None) -> None:
-        self._match, self._task, self._trial = match, task, trial
+        self._match, self._trial = match, trial
         self._setbacks = earlier.earlier_endings if earlier else ()
         if earlier and earlier.end and not earlier.end.gradable:
-            self._setbacks = tuple(dict.fromkeys([*self._setbacks, _setback(earlier.end)]))
+            self._setbacks = tuple(dict.fromkeys([*self._setbacks, setback_of(earlier.end)]))
         self._began = time.monotonic()
         # Not drawn in order, so it depends neither on scheduling nor on which tasks were chosen.
         digest = hashlib.sha256(f"{match.seed}\0{task.id}\0{trial}".encode()).digest()
-        self._id, self._seed = digest[4:12].hex(), int.from_bytes(digest[:4]) >> 1
-        self._episode = Episode.start(match.suite, task, match.rule, self._seed, match.slips)
+        self._id, seed = digest[4:12].hex(), int.from_bytes(digest[:4]) >> 1
+        self._episode = Episode.start(match.suite, task, match.rule, seed, match.slips)
         self._players: dict[Side, Player] = {"agent": match.agent(task)}
         if match.customer:
             self._players["customer"] = match.customer(task)
@@ -54,7 +52,6 @@ class Attempt:
             elif not match.medium and not any(map(is_stateful, self._players.values())):
                 self._episode = self._episode.replay(_before_the_setback(earlier.events))
         self._carried = len(self._episode.events)
-        self._hearing: JudgeResult | None = None
         self._waited, self._clocked = dict.fromkeys(SIDES, 0.0), time.monotonic()
 
     @property
@@ -63,7 +60,7 @@ class Attempt:
 
     @property
     def has_news(self) -> bool:
-        return len(self._episode.events) > self._carried or self._hearing is not None
+        return len(self._episode.events) > self._carried
 
     def adopt(self, events: tuple[Event, ...], failure: str | None = None) -> None:
         """Take over what another process played, in order to save it."""
@@ -77,13 +74,16 @@ class Attempt:
         self, may_spend: Callable[[], bool], save: Saving, note: Noting | None = None
     ) -> None:
         """Play and save it, also when it is cut short."""
-        finished = False
+        match, record = self._match, None
         try:
             await self._play(may_spend, note)
-            finished = True
-        finally:
-            if finished or self.has_news:
+            if may_spend():
+                record = await finish(self._ungraded(), match.suite, match.judge, just_played=True)
+        except BaseException:
+            if self.has_news:
                 save(self.record(), self._files)
+            raise
+        save(self._stamped(record) if record else self.record(), self._files)
 
     async def _play(self, may_spend: Callable[[], bool], note: Noting | None) -> None:
         match, noted = self._match, self._carried
@@ -106,51 +106,37 @@ class Attempt:
             self._time_out()
         if late := self._late_usage:
             match.reported["agent"] += late
-        if match.judge and (statements := self._statements()) and may_spend():
-            events = self._episode.events
-            self._hearing = await judge(match.judge, match.suite.wording, events, statements)
 
     def record(self) -> Record:
-        match, episode = self._match, self._episode
-        if episode.awaits:
-            episode = episode.close(End("interrupted", "infrastructure", "The run was stopped."))
-        events = (*episode.events[:-1], self._settled(episode.events))
-        hearing = self._hearing or JudgeResult(
-            problem="The run was stopped before the judge had ruled."
-        )
-        if match.judge and hearing.problem and self._statements():
-            verdicts = unjudged(hearing.problem)
-        else:
-            verdicts = grade(
-                match.suite,
-                self._task,
-                events,
-                match.rule.mode,
-                hearing.judgments,
-                just_played=True,
-            )
-        usage = _usage(events[self._carried :], hearing)
+        """As the attempt stands, without waiting for the judge."""
+        unjudged = "The run was stopped before the judge had ruled." if self._match.judge else None
+        record = graded(self._ungraded(), self._match.suite, just_played=True, unjudged=unjudged)
+        return self._stamped(record)
+
+    def _ungraded(self) -> Record:
+        is_code = isinstance(self._players["agent"], FunctionPlayer)
+        events = blame(self._episode.events, self._setbacks, agent_is_code=is_code)
+        usage: defaultdict[str, Usage] = defaultdict(Usage)
+        for side, used in _usages(events[self._carried :]):
+            usage[side] += used
         if late := self._late_usage:
-            usage["agent"] = usage.get("agent", Usage()) + late
-        # Episodes share searches and their cache, so the next to be saved takes the bill.
-        if match.suite._searcher and (searches := match.suite._searcher.bill()).requests:
-            usage["retrieval"] = searches
-        return Record.model_construct(
+            usage["agent"] += late
+        return record_of(
+            self._episode,
             id=self._id,
-            task_id=self._task.id,
             trial=self._trial,
-            seed=self._seed,
-            mode=match.rule.mode,
-            task=self._task,
-            tags=tags_of(self._task, match.suite.domain),
             events=events,
-            judgments=hearing.judgments,
-            judge_replies=hearing.replies,
-            grade=redacted(verdicts),
             earlier_endings=self._setbacks,
-            usage=usage,
-            seconds=round(time.monotonic() - self._began, 3),
+            usage=dict(usage),
         )
+
+    def _stamped(self, record: Record) -> Record:
+        """With the time that it took, and the cost of searches."""
+        usage, searcher = dict(record.usage), self._match.suite._searcher
+        # Episodes share searches and their cache, so the next to be saved takes the bill.
+        if searcher and (searches := searcher.bill()).requests:
+            usage["retrieval"] = searches
+        return record.with_changes(usage=usage, seconds=round(time.monotonic() - self._began, 3))
 
     @property
     def _late_usage(self) -> Usage | None:
@@ -159,33 +145,15 @@ class Attempt:
 
     def _count_reported(self, events: Sequence[Event]) -> None:
         """Our models count their own spending. The budget learns of other players' here."""
-        for event in events:
-            usage = None if isinstance(event, Result) else event.usage
-            if usage and event.side and event.side not in self._match.models:
-                self._match.reported[event.side] += usage
+        for side, usage in _usages(events):
+            if side not in self._match.models:
+                self._match.reported[side] += usage
 
     def _worth_noting(self, events: Sequence[Event]) -> bool:
         match = self._match
         if not match.journalled or not (self._episode.awaits or match.judge):  # It is saved next.
             return False
         return any(isinstance(e, Message) and e.side in match.journalled for e in events)
-
-    def _settled(self, events: Sequence[Event]) -> End:
-        """The ending, as the agent's failure if the agent has now brought it about twice."""
-        *before, end = events
-        assert isinstance(end, End)
-        if end.reason == "tool_crash":
-            end = replace(end, detail=without_secrets(end.detail))
-        if end.gradable or _setback(end) not in self._setbacks:
-            return end
-        crashed = end.reason == "tool_crash" and end.side == "agent"
-        flooded = (
-            end.reason == "context_overflow" and len(before) > 1 and before[-1].side == "agent"
-        )
-        own_code = isinstance(self._players["agent"], FunctionPlayer)
-        if crashed or flooded or (end.reason == "timeout" and end.side == "agent" and own_code):
-            return replace(end, fault="agent", detail=f"{end.detail} The agent has done so twice.")
-        return end
 
     def _clock(self) -> None:
         """Charge the time since the last move to the side that was awaited."""
@@ -198,35 +166,9 @@ class Attempt:
         if self._episode.awaits:
             self._clock()
             side = max(self._players, key=self._waited.__getitem__)
-            # Left ungraded, a stateful agent would earn a fresh start by stalling.
-            stalled = side == "agent" and is_stateful(self._players[side])
-            detail = f"The episode took more than {self._match.timeout:g} s."
-            end = End("timeout", "agent" if stalled else "infrastructure", detail, side)
+            afresh = is_stateful(self._players[side])
+            end = timed_out(self._match.timeout or 0, side, starts_afresh=afresh)
             self._episode = self._episode.close(end)
-
-    def _statements(self) -> Sequence[str]:
-        end = self._episode.end
-        finished = end is not None and end.fault is None
-        return (
-            statements_for(self._match.suite, self._task, self._match.rule.mode) if finished else ()
-        )
-
-
-def unjudged(problem: str) -> Grade:
-    return Grade(None, findings=(Finding("infrastructure", "judge_failed", None, problem),))
-
-
-def redacted(verdicts: Grade) -> Grade:
-    """Findings about a task can quote an exception from the domain's code."""
-    findings = (
-        replace(f, detail=without_secrets(f.detail)) if f.party == "task" else f
-        for f in verdicts.findings
-    )
-    return replace(verdicts, findings=tuple(findings))
-
-
-def _setback(end: End) -> str:
-    return f"{end.side} {end.reason}" if end.side else end.reason
 
 
 def _before_the_setback(events: Sequence[Event]) -> Sequence[Event]:
@@ -240,11 +182,7 @@ def _before_the_setback(events: Sequence[Event]) -> Sequence[Event]:
     return events[:-1]
 
 
-def _usage(events: Sequence[Event], hearing: JudgeResult) -> dict[str, Usage]:
-    usage: defaultdict[str, Usage] = defaultdict(Usage)
+def _usages(events: Sequence[Event]) -> Iterator[tuple[Side, Usage]]:
     for event in events:
         if not isinstance(event, Result) and event.usage and event.side:
-            usage[event.side] += event.usage
-    if hearing.usage:
-        usage["judge"] += hearing.usage
-    return dict(usage)
+            yield event.side, event.usage

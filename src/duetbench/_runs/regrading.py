@@ -8,13 +8,12 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+from duetbench._core.episode.episode import Episode
 from duetbench._core.errors import InputError
-from duetbench._core.usage import Usage
 from duetbench._domains.catalog import suite_of
 from duetbench._grading import grade as grading
 from duetbench._grading.record import Record
 from duetbench._grading.verdict import Finding, Grade
-from duetbench._players.judge import judge
 from duetbench._players.models import Misconfigured
 from duetbench._players.reviewer import FAILED, REVIEW, review
 from duetbench._results.folder.manifest import Manifest
@@ -25,11 +24,12 @@ from duetbench._results.scores.summary import Summary, summary_of
 from duetbench._results.scores.tags import tags_of
 from duetbench._results.scores.tally import Tally, result_of
 from duetbench._results.tau.tasks import UNREADABLE_TASK, same_task
-from duetbench._runs.attempt import redacted, unjudged
+from duetbench._runs.finish import awaits_judge, finish, graded, record_of
 from duetbench._runs.production_logs import check_conduct
 from duetbench._runs.roles import described, model_for
 from duetbench._runs.settings import GradeOptions
 from duetbench._runs.stored_run import with_suite
+from duetbench._system.environment import without_secrets
 from duetbench._tasks.checks.solutions import require_sound
 
 _REVIEWED = "Reviewed by"
@@ -71,7 +71,7 @@ class Regrading:
                         writer.append(new)
                     if new.task_id in self.manifest.errata:
                         errata[new.task_id] = self.manifest.errata[new.task_id]
-                    show(self._graded(old, new))
+                    show(self._compared(old, new))
         return summary_of(
             tally,
             official=self.manifest.official,
@@ -96,65 +96,51 @@ class Regrading:
         if self.reviewer and new.grade.strict is not None:
             answer = await review(self.reviewer, self.stored.suite, new)
             notes = list(answer.findings)
-            new = _with(new, usage={**new.usage, "reviewer": answer.usage})
+            new = new.with_changes(usage={**new.usage, "reviewer": answer.usage})
         if not notes:
             return new
         own = (f for f in new.grade.findings if f.kind not in (REVIEW, FAILED))
         reviewed = replace(new.grade, findings=(*own, *notes))
-        return _with(new, grade=grading.with_turns(reviewed, new.events, new.mode))
+        return new.with_changes(grade=grading.with_turns(reviewed, new.events, new.mode))
 
     async def _regrade(self, record: Record) -> Record:
         suite = self.stored.suite
         if self.options.fresh_tasks:
             if record.task_id not in suite.tasks:
                 gone = Finding("task", "task_removed", None, "The suite no longer has this task.")
-                return _with(record, grade=Grade(findings=(gone,)))
+                return record.with_changes(grade=Grade(findings=(gone,)))
             task = suite.tasks[record.task_id]
-            record = _with(record, task=task, tags=tags_of(task, suite.domain))
+            record = record.with_changes(task=task, tags=tags_of(task, suite.domain))
         elif any(finding.kind == UNREADABLE_TASK for finding in record.grade.findings):
-            return _with(record, grade=Grade(findings=record.grade.findings))
+            return record.with_changes(grade=Grade(findings=record.grade.findings))
         try:
             if not suite.official and record.task_id not in self._sound:
                 require_sound(suite.domain, record.task)  # The domain may have been edited since.
                 self._sound.add(record.task_id)
-            if self.leaves_out or _cut_short(record):
-                record = _with(record, judgments=())
-            elif self.judge and (asked := grading.statements_for(suite, record.task, record.mode)):
-                hearing = await judge(self.judge, suite.wording, record.events, asked)
-                usage = {**record.usage, "judge": hearing.usage or Usage()}
-                record = _with(
-                    record, judgments=hearing.judgments, judge_replies=hearing.replies, usage=usage
-                )
-                if hearing.problem:
-                    return _with(record, grade=unjudged(hearing.problem))
-            elif awaits_judge(record):
-                return _with(record, grade=unjudged(_NO_JUDGE))
-            new = grading.grade(suite, record.task, record.events, record.mode, record.judgments)
+            if self.leaves_out or record.cut_short:
+                record = graded(record.with_changes(judgments=()), suite)
+            elif self.judge:
+                record = await finish(record, suite, self.judge)
+            else:
+                record = graded(record, suite, unjudged=_NO_JUDGE if awaits_judge(record) else None)
+            new = record.grade
         except InputError as error:  # One broken task must not cost the rest their verdicts.
-            new = Grade(findings=(Finding("task", UNREADABLE_TASK, None, str(error)),))
+            new = Grade(
+                findings=(Finding("task", UNREADABLE_TASK, None, without_secrets(str(error))),)
+            )
         if self.manifest.setup.tool_messages != "duetbench":  # They would all differ in wording.
             cause = new.findings[:1] if new.strict != 1 else ()
             rest = (f for f in new.findings[len(cause) :] if f.kind != "replay_mismatch")
             new = replace(new, findings=(*cause, *rest))
-        return _with(record, grade=redacted(new))
+        return record.with_changes(grade=new)
 
-    def _graded(self, old: Record, new: Record) -> GradedEpisode:
+    def _compared(self, old: Record, new: Record) -> GradedEpisode:
         verdicts = {"reference": (old.grade.reference, new.grade.reference)}
         if self.stored.folder:
             verdicts["strict"] = old.grade.strict, new.grade.strict
-        return GradedEpisode(
-            new.id,
-            new.task_id,
-            new.trial,
-            new.grade.strict,
-            new.grade.reference,
-            new.grade.findings,
-            new.grade.wrong_fields,
-            new.grade.checks,
-            new.judgments,
+        return replace(
+            _graded_episode(new),
             moved={name: pair for name, pair in verdicts.items() if pair[0] != pair[1]},
-            conduct=new.grade.conduct,
-            customer_audit=new.grade.customer_audit,
             task_changed=self.options.fresh_tasks and not same_task(old.task, new.task),
         )
 
@@ -186,20 +172,37 @@ class Regrading:
         return stored.manifest.model_copy(update={"setup": setup, "notes": notes, "errata": errata})
 
 
-def awaits_judge(record: Record) -> bool:
-    """Whether it came to a proper end, and lacks a ruling that its verdicts need."""
-    if _cut_short(record):
-        return False
-    unruled = {*grading.required_statements(record.task)} - {j.statement for j in record.judgments}
-    return bool(unruled) or any(f.kind == "judge_failed" for f in record.grade.findings)
+def _graded_episode(record: Record) -> GradedEpisode:
+    grade = record.grade
+    return GradedEpisode(
+        record.id,
+        record.task_id,
+        record.trial,
+        grade.strict,
+        grade.reference,
+        grade.findings,
+        grade.wrong_fields,
+        grade.checks,
+        record.judgments,
+        conduct=grade.conduct,
+        customer_audit=grade.customer_audit,
+    )
 
 
-def _cut_short(record: Record) -> bool:
-    return record.end is not None and record.end.fault is not None
-
-
-def _with(record: Record, **fields: object) -> Record:
-    return record.model_copy(update=fields)
+async def grade_stepped(episode: Episode, options: GradeOptions) -> GradedEpisode:
+    """An episode that a user stepped. One that is not over is graded as it stands."""
+    if options.domain or options.fresh_tasks or options.reviewer or options.out:
+        raise InputError("An Episode takes only the judge's settings. It brings its own suite.")
+    record, suite = record_of(episode), episode.suite
+    if not (judge := model_for("judge", options)):
+        needs_judge = awaits_judge(record) and not options.no_judge
+        return _graded_episode(graded(record, suite, unjudged=_NO_JUDGE if needs_judge else None))
+    try:
+        return _graded_episode(await finish(record, suite, judge))
+    except Misconfigured as error:
+        raise InputError(str(error)) from None
+    finally:
+        await judge.close()
 
 
 def _empty(path: Path) -> bool:

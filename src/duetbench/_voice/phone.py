@@ -14,7 +14,8 @@ from duetbench._core.episode.view import Player, View
 from duetbench._core.episode.wording import NO_ANSWER, NO_WORDS
 from duetbench._core.world.tools import Side
 from duetbench._grading.english.transcripts import written
-from duetbench._players.loop import end_for, leave
+from duetbench._players.blame import end_for
+from duetbench._players.loop import leave
 from duetbench._players.models import Misconfigured
 from duetbench._voice.agent import RATE, TICK_MS, Dial, Outgoing, Recognition, VoiceAgent
 from duetbench._voice.audio import SILENCE, from_ulaw

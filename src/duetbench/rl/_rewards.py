@@ -1,19 +1,19 @@
 """What an episode that is over is worth to each learner."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from duetbench._core.episode.episode import Episode
 from duetbench._core.episode.events import End, Message
-from duetbench._core.errors import InputError
 from duetbench._core.world.domain import ToolCrash
 from duetbench._core.world.tools import Side
-from duetbench._grading.grade import grade, statements_for
-from duetbench._grading.verdict import Finding, Grade, Judgment, WrongField
-from duetbench._players.judge import JudgeResult, judge
-from duetbench._players.models.chat import Misconfigured, Model
-from duetbench._runs.attempt import redacted, unjudged
+from duetbench._grading.grade import grade
+from duetbench._grading.record import Record
+from duetbench._grading.verdict import Finding, Grade, WrongField
+from duetbench._players.blame import blame
+from duetbench._players.models.chat import Model
+from duetbench._runs.finish import finish, record_of
 from duetbench.rl._fidelity import errors, lapses
 from duetbench.rl._progress import progress
 
@@ -35,11 +35,10 @@ class Feedback:
 
 @dataclass(frozen=True, slots=True)
 class Settled:
-    """Each learner's feedback, and the grade that it rests on."""
+    """Each learner's feedback, and the graded record that it rests on."""
 
     feedback: Mapping[Side, Feedback]
-    grade: Grade
-    hearing: JudgeResult = field(default_factory=JudgeResult)
+    record: Record
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,42 +51,31 @@ class Rewards:
     conduct_weight: float
 
     async def settle(self, episode: Episode) -> Settled:
-        verdicts, hearing = await _graded(episode, self.judge)
+        suite = episode.suite
+        record = await finish(
+            record_of(episode), suite, self.judge, just_played=True, judge_failures=False
+        )
+        verdicts = record.grade
         feedback: dict[Side, Feedback] = {}
         if "agent" in self.learners:
             weights = self.progress_weight, self.conduct_weight
             feedback["agent"] = _for_agent(episode, verdicts, *weights)
         if "customer" in self.learners:
             feedback["customer"] = _for_customer(episode, verdicts)
-        return Settled(feedback, verdicts, hearing)
+        return Settled(feedback, record)
 
-    def cancelled(self) -> Settled:
+    def cancelled(self, episode: Episode) -> Settled:
         stopped = Finding("infrastructure", "interrupted", None, "The step was cancelled.")
-        feedback = dict.fromkeys(self.learners, Feedback("outage"))
-        return Settled(feedback, Grade(None, findings=(stopped,)))
+        record = record_of(
+            episode, events=blame(episode.events, ()), grade=Grade(findings=(stopped,))
+        )
+        return Settled(dict.fromkeys(self.learners, Feedback("outage")), record)
 
 
 def agent_had_a_turn(episode: Episode) -> bool:
     """If not, the verdict says nothing about it."""
     heard = (e for e in episode.views["agent"].events if isinstance(e, Message))
     return episode.mode == "no-user" or any(event.side == "customer" for event in heard)
-
-
-async def _graded(episode: Episode, model: Model | None) -> tuple[Grade, JudgeResult]:
-    """The judge is asked only if it can still decide, so a losing agent cannot break it."""
-    suite, task, mode = episode.suite, episode.task, episode.mode
-
-    def given(judgments: Sequence[Judgment] = ()) -> Grade:
-        return redacted(grade(suite, task, episode.events, mode, judgments, just_played=True))
-
-    statements = statements_for(suite, task, mode) if model and not _end(episode).fault else ()
-    if not (model and statements and given([Judgment(one, True) for one in statements]).strict):
-        return given(), JudgeResult()
-    try:
-        hearing = await judge(model, suite.wording, episode.events, statements)
-    except Misconfigured as error:
-        raise InputError(str(error)) from None
-    return unjudged(hearing.problem) if hearing.problem else given(hearing.judgments), hearing
 
 
 def _for_agent(
@@ -116,7 +104,8 @@ def _for_agent(
 
 def _for_customer(episode: Episode, verdicts: Grade) -> Feedback:
     findings = tuple(errors(episode, verdicts))
-    if _end(episode).fault == "customer":
+    end = _end(episode)
+    if end.fault == "customer" or (end.reason == "tool_crash" and end.side == "customer"):
         return Feedback("finished", 0.0, {"audit": 0.0, "engaged": 0.0}, findings)
     if verdicts.strict is None:
         return Feedback("outage", findings=verdicts.findings)

@@ -11,6 +11,7 @@ from duetbench._core.episode.task import Task
 from duetbench._core.episode.view import View
 from duetbench._core.errors import InputError
 from duetbench._core.world.tools import Side
+from duetbench._players.models import Misconfigured
 from duetbench._players.models.chat_json import Json
 from duetbench._results.exports.chat_format import chat_example, chat_messages, chat_tools
 from duetbench.rl._actions import Action, as_move
@@ -182,8 +183,10 @@ class Rollout:
                 self._episode = await others.reply(before)
             if not self._episode.awaits:
                 await self._settle()
-        except BaseException:  # Cancelled, most likely. It can be retried, with the same move.
-            self._settled = self._family.rewards.cancelled()
+        except BaseException as error:  # Cancelled, most likely. The same move can be retried.
+            self._settled = self._family.rewards.cancelled(self._episode)
+            if isinstance(error, Misconfigured):
+                raise InputError(str(error)) from None
             raise
         finally:
             self._busy = False
@@ -192,8 +195,9 @@ class Rollout:
         family = self._family
         await family.others.leave()
         self._settled = settled = await family.rewards.settle(self._episode)
-        if settled.grade.strict is not None and agent_had_a_turn(self._episode):
-            family.note_verdict(family.difficulty, bool(settled.grade.strict))
+        strict = settled.record.grade.strict
+        if strict is not None and agent_had_a_turn(self._episode):
+            family.note_verdict(family.difficulty, bool(strict))
 
 
 async def begin(family: Family, episode: Episode) -> Rollout:

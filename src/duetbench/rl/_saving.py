@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from duetbench._core.episode.events import End
 from duetbench._core.episode.suite import Suite
 from duetbench._core.errors import InputError
 from duetbench._grading.record import Record
 from duetbench._results.folder.manifest import Setup
 from duetbench._results.folder.run_folder import RunFolder
-from duetbench._results.scores.tags import tags_of
 from duetbench._runs.preparing import manifest_for
 from duetbench._runs.settings import RunOptions
 from duetbench.rl._rollout import Rollout
@@ -44,22 +42,9 @@ def save(
 
 
 def _record(rollout: Rollout, trial: int) -> Record:
-    episode, task, settled = rollout.episode, rollout.task, rollout._settled
-    if settled is None:
+    task, seed = rollout.task, rollout.view.seed
+    if rollout._settled is None:
         raise InputError(f"A rollout of {task.id!r} is still running. Finish or truncate() it.")
-    if episode.awaits:
-        episode = episode.close(End("interrupted", "infrastructure", "The step was cancelled."))
-    seed = rollout.view.seed
-    return Record.model_construct(
-        id=hashlib.sha256(f"{seed}\0{task.id}\0{trial}".encode()).hexdigest()[:16],
-        task_id=task.id,
-        trial=trial,
-        seed=seed,
-        mode=episode.mode,
-        task=task,
-        tags=tags_of(task, episode.suite.domain),
-        events=episode.events,
-        judgments=settled.hearing.judgments,
-        judge_replies=settled.hearing.replies,
-        grade=settled.grade,
-    )
+    name = hashlib.sha256(f"{seed}\0{task.id}\0{trial}".encode()).hexdigest()[:16]
+    # Only the judge's usage is known here, and alone it would pass for the episode's cost.
+    return rollout._settled.record.with_changes(id=name, trial=trial, seed=seed, usage={})

@@ -12,7 +12,7 @@ from a2a.types import GetTaskRequest, Message, Part, Role, SendMessageRequest, T
 from a2a.utils.errors import A2AError
 
 from duetbench._core.episode.events import Move
-from duetbench._players.loop import PlayerFailed
+from duetbench._players.blame import PlayerFailed
 from duetbench._runs.serve.a2a_text import Dialogue
 from duetbench._runs.serve.endpoint import Endpoint
 from duetbench._runs.serve.protocol import Json, read_move

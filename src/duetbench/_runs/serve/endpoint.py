@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from yarl import URL
 
 from duetbench._core.errors import InputError, explain
-from duetbench._players.loop import PlayerFailed
+from duetbench._players.blame import PlayerFailed
 from duetbench._players.models.redaction import Redactor
 from duetbench._runs.serve.protocol import MAX_BYTES
 from duetbench._system.network import is_loopback, system_certificates

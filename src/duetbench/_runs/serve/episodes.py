@@ -14,7 +14,7 @@ from duetbench._core.episode.events import Move
 from duetbench._core.episode.task import Task
 from duetbench._core.episode.view import View
 from duetbench._grading.record import Record
-from duetbench._players.loop import PlayerFailed
+from duetbench._players.blame import PlayerFailed
 from duetbench._results.folder.run_folder import Writer
 from duetbench._runs.attempt import Attempt
 from duetbench._runs.match import Match

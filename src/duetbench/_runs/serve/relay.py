@@ -11,8 +11,8 @@ from duetbench._core.episode.events import Move, Result
 from duetbench._core.episode.view import View
 from duetbench._core.text import encodable
 from duetbench._core.world.tools import Call, ToolSpec
+from duetbench._players.blame import PlayerFailed
 from duetbench._players.function import storable
-from duetbench._players.loop import PlayerFailed
 from duetbench._players.models.redaction import REMOVED
 from duetbench._runs.serve.protocol import Seen
 

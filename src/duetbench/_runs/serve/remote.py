@@ -13,7 +13,7 @@ from duetbench._core.episode.task import Task
 from duetbench._core.episode.view import Player, View
 from duetbench._core.errors import InputError
 from duetbench._core.usage import Usage
-from duetbench._players.loop import PlayerFailed
+from duetbench._players.blame import PlayerFailed
 from duetbench._players.models.diagnosis import CERTIFICATE_ADVICE
 from duetbench._runs.serve.endpoint import TOKEN_VARIABLE, BadStatus, Endpoint, Untrusted
 from duetbench._runs.serve.protocol import (

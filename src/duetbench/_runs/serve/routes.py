@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from duetbench._players.loop import PlayerFailed
+from duetbench._players.blame import PlayerFailed
 from duetbench._runs.serve.chat import Chat
 from duetbench._runs.serve.episodes import Episodes, ServedEpisode
 from duetbench._runs.serve.protocol import (

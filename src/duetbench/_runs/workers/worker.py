@@ -14,12 +14,12 @@ from duetbench._core.episode.events import Event
 from duetbench._core.errors import InputError
 from duetbench._core.usage import Usage
 from duetbench._grading.record import Record
-from duetbench._players.loop import without_secrets
 from duetbench._players.models.chat import Misconfigured
 from duetbench._results.folder.journal import Trial
 from duetbench._results.folder.run_folder import Saved
 from duetbench._runs.backlog import Job, together
 from duetbench._runs.match import Match, Requests
+from duetbench._system.environment import without_secrets
 
 CLEAN_UP_SECONDS = 15.0
 """How long a user's code has at the end, as to send its traces."""

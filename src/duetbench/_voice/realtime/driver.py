@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from duetbench._core.episode.view import View
 from duetbench._core.usage import Usage
-from duetbench._players.loop import PlayerFailed
+from duetbench._players.blame import PlayerFailed
 from duetbench._players.models import Misconfigured
 from duetbench._players.models.diagnosis import Diagnosis, by_cause, no_reply
 from duetbench._players.models.failures import Cause, Failure
