@@ -23,7 +23,7 @@ def test_nothing_public_is_gone():
 
 
 def test_nothing_becomes_public_unnoticed():
-    """If it is meant, add it to tests/surface.txt. It can never be taken back."""
+    """What the manual shows is promised. If that is meant, add it to tests/surface.txt."""
     assert sorted(pairs(surface().items()) - listed()) == []
 
 

@@ -104,7 +104,9 @@ def _await_requests(
 
 def _results(folder: Path) -> list[Any]:
     """Every trial's events and verdicts, and the replies that it paid for."""
-    untimed = {"events": {"__all__": {"usage": {"seconds", "requests"}}}}
+    untimed = {
+        "events": {"__all__": {"usage": {"seconds", "requests", "unpriced", "presumed_dollars"}}}
+    }
     return [
         (
             record.model_dump(include={"id", "events", "grade"}, exclude=untimed),

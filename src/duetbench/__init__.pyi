@@ -3,13 +3,13 @@ from ._commands.check import check
 from ._commands.compare import compare
 from ._commands.export import export
 from ._commands.generate import generate
-from ._commands.grade import agrade, grade
-from ._commands.overrule import overrule
+from ._commands.grade import Grades, agrade, grade
+from ._commands.overrule import Overruled, overrule
 from ._commands.report import report
 from ._commands.run import arun, run
-from ._commands.serve import aserving, serving
-from ._commands.verify import verify
-from ._core.episode.episode import Episode
+from ._commands.serve import Server, aserving, serving
+from ._commands.verify import Verified, verify
+from ._core.episode.episode import Episode, TurnRule
 from ._core.episode.events import End, Message, Move, Result
 from ._core.episode.suite import Suite
 from ._core.episode.task import Outcome, Scenario, Task
@@ -17,39 +17,70 @@ from ._core.episode.turns import Turns
 from ._core.episode.view import View
 from ._core.errors import InputError
 from ._core.usage import Usage
-from ._core.world.db import Db, Single, Table, ToolError
+from ._core.world.db import Db, Rows, Single, Table, ToolError
+from ._core.world.domain import Effect
 from ._core.world.marks import Ignored, Unordered
 from ._core.world.state import Row
-from ._core.world.tools import Call
+from ._core.world.tools import Call, ToolSpec
 from ._domains.catalog import load_suite
+from ._grading.verdict import Finding, Judgment, WrongField
+from ._results.comparing.ablation import Ablation
+from ._results.comparing.comparison import Comparison
+from ._results.exports.job import Exported
+from ._results.folder.overrules import Overrule
+from ._results.scores.gate import Gate
+from ._results.scores.graded_episode import GradedEpisode
 from ._results.scores.summary import Summary
+from ._results.scores.tally import Scores, TaskResult
 from ._results.writers.ci import assert_passes
 from ._tasks.authoring.domain import Domain
+from ._tasks.checks.problems import Checked, Problem
 
 __all__ = [
+    "Ablation",
     "Call",
+    "Checked",
+    "Comparison",
     "Db",
     "Domain",
+    "Effect",
     "End",
     "Episode",
+    "Exported",
+    "Finding",
+    "Gate",
+    "GradedEpisode",
+    "Grades",
     "Ignored",
     "InputError",
+    "Judgment",
     "Message",
     "Move",
     "Outcome",
+    "Overrule",
+    "Overruled",
+    "Problem",
     "Result",
     "Row",
+    "Rows",
     "Scenario",
+    "Scores",
+    "Server",
     "Single",
     "Suite",
     "Summary",
     "Table",
     "Task",
+    "TaskResult",
     "ToolError",
+    "ToolSpec",
+    "TurnRule",
     "Turns",
     "Unordered",
     "Usage",
+    "Verified",
     "View",
+    "WrongField",
     "ablate",
     "agrade",
     "arun",

@@ -1,12 +1,15 @@
 import asyncio
 import json
+import re
 
 import pytest
 
+import duetbench
 from duetbench import Call, InputError, Suite, rl
 from tests.rl.playing import after, kinds
 from tests.support import gym
 from tests.support.chat_server import ChatServer, Raw
+from tests.support.running import records
 
 DOWN = Raw(500, {"error": {"message": "Down."}})
 FULL = Raw(400, {"error": {"code": "context_length_exceeded", "message": "Too long."}})
@@ -60,12 +63,37 @@ async def test_an_agent_that_crashes_a_tool_has_failed():
     assert rollout.episode.end.fault == "agent"
 
 
-@pytest.mark.parametrize("trouble", [FULL, FILTERED, {"content": ""}])
-async def test_an_agent_that_breaks_the_customer_has_failed(trouble):
-    with ChatServer(customer(lambda said: "poison" in said and trouble)) as server:
-        async with rl.Env(gym.suite(), **seated(server, "customer")) as env:
-            rollout = await after(env, "poison")
-    assert (rollout.status, rollout.reward) == ("finished", 0)
+async def both_ways(move, **players):
+    """The verdict and the ending of one conversation as a rollout, and in a run that is resumed."""
+    async with rl.Env(gym.suite(), **players) as env:
+        rollout = await after(env, move)
+    for _ in range(3):
+        await duetbench.arun(gym.suite(), agent=lambda view: move, trials=1, out="run", **players)
+    (record,) = records("run")
+    in_a_run = record.grade.strict, record.end.reason, record.end.fault
+    assert (rollout.reward, rollout.episode.end.reason, rollout.episode.end.fault) == in_a_run
+    return record.grade.strict
+
+
+@pytest.mark.parametrize(
+    ("trouble", "strict"), [(FULL, 0), (FILTERED, None), ({"content": ""}, None)]
+)
+async def test_a_message_that_breaks_a_model_customer_is_blamed_as_in_a_run(trouble, strict):
+    # After an empty reply the customer is reminded, and stays silent.
+    with ChatServer(customer(lambda said: re.search("poison|empty", said) and trouble)) as server:
+        assert await both_ways("poison", **seated(server, "customer")) == strict
+
+
+async def test_a_customer_that_crashes_on_a_message_is_never_the_agents_failure():
+    def brittle(view):
+        view.events[-1].text.encode("ascii")
+        return "Freeze M1."
+
+    assert await both_ways("That is 10 €.", customer=brittle) is None
+
+
+async def test_a_crashed_tool_is_blamed_as_in_a_run():
+    assert await both_ways(CRASH) == 0
 
 
 @pytest.mark.parametrize("trouble", [DOWN, FILTERED, {"content": ""}])

@@ -149,3 +149,24 @@ def test_our_judge_gets_its_outcomes_as_json_and_no_stop_token():
     question = server.requests[-1].body["messages"][1]["content"]
     assert json.loads(question.rpartition("\n")[2]) == STATEMENTS
     assert "user: Bye. [leaves the chat]" in question
+
+
+def test_a_judge_that_breaks_gives_a_failing_agent_no_second_chance():
+    players = script(agent=["No."], customer=["Freeze M1.", "###STOP###"], judge=["Hmm."])
+    with ChatServer(players) as server:
+        summary = duetbench.run(SUITE, **models(server, "agent", "customer", "judge"), out="run")
+    assert (summary.graded, summary.headline.pass_hat_k[1]) == (1, 0)
+    assert duetbench.grade("run", domain=SUITE).episodes[0].strict == 0
+
+
+def test_an_episode_that_a_user_stepped_is_graded_and_judged():
+    (task,) = SUITE.tasks.values()
+    asked = duetbench.Episode.start(SUITE, task, duetbench.Turns()).play(duetbench.Move("Freeze."))
+    frozen = asked.play(duetbench.Move(calls=task.solution))
+
+    def strict(episode, **judge):
+        return duetbench.grade(episode, **judge).episodes[0].strict
+
+    assert (strict(asked), strict(frozen), strict(frozen, no_judge=True)) == (0, None, 1)
+    with ChatServer(script(judge=[BOTH])) as server:
+        assert strict(frozen, judge="judge", judge_url=server.url) == 1

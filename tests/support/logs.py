@@ -20,9 +20,9 @@ def converse(suite, task, *steps, mode="default"):
         else:
             side = "agent"
         if isinstance(step, Call):
-            episode = episode.log(Message(side, "", (step,))).execute(side, step)
+            episode = episode._log(Message(side, "", (step,)))._execute(side, step)
         else:
-            episode = episode.log(Message(side, step))
+            episode = episode._log(Message(side, step))
     return replace(episode, awaits="customer").close(End("stop")).events
 
 

@@ -47,7 +47,10 @@ async def judge(
 ) -> JudgeResult:
     """Exactly one judgment for each statement, or none at all."""
     question = _question(wording, events, statements)
-    messages = [ChatMessage("system", wording.judge), ChatMessage("user", question)]
+    system = wording.judge
+    if refusals.STATEMENT in statements:
+        system = f"{system}\n\n{refusals.GUIDANCE}"
+    messages = [ChatMessage("system", system), ChatMessage("user", question)]
     answer = await ask(
         model,
         messages,
@@ -64,8 +67,7 @@ def _question(wording: Wording, events: Sequence[Event], statements: Sequence[st
     if wording.judge == Wording().judge:
         heard = _STOP_TOKEN.sub("[leaves the chat]", heard)
         listed = json.dumps([*statements], ensure_ascii=False)
-    question = fill(wording.judge_request, transcript=heard, statements=listed)
-    return f"{question}\n\n{refusals.GUIDANCE}" if refusals.STATEMENT in statements else question
+    return fill(wording.judge_request, transcript=heard, statements=listed)
 
 
 async def ask(

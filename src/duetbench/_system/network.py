@@ -1,8 +1,10 @@
 """This machine's addresses, certificates and sockets."""
 
+import os
 import sys
+from functools import cache
 from ipaddress import ip_address
-from ssl import PROTOCOL_TLS_CLIENT, SSLContext
+from ssl import PROTOCOL_TLS_CLIENT, SSLContext, create_default_context
 
 from duetbench._core.errors import warn
 
@@ -16,10 +18,18 @@ def is_loopback(host: str | None) -> bool:
         return host == "localhost"
 
 
-def system_certificates() -> SSLContext | bool:
-    """For aiohttp's `ssl`. On macOS and Windows, Python alone may not see the system's."""
-    if sys.platform == "linux":  # It does here, and truststore would reload them for each socket.
-        return True
+def trusted_certificates(url: object) -> SSLContext | bool:
+    """For aiohttp's `ssl`. Loading them takes a while, which a plain HTTP address is spared."""
+    is_secure = str(url).lower().startswith(("https:", "wss:"))
+    return _certificates(os.environ.get("SSL_CERT_FILE")) if is_secure else True
+
+
+@cache
+def _certificates(own_file: str | None) -> SSLContext:
+    # On macOS and Windows, Python alone may not see the system's certificates. On Linux it does,
+    # and truststore would load them again for every socket.
+    if own_file or sys.platform == "linux":
+        return create_default_context()
     import truststore
 
     return truststore.SSLContext(PROTOCOL_TLS_CLIENT)

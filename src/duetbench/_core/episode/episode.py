@@ -98,7 +98,7 @@ class Episode:
         self._awaited()
         return replace(self, events=(*self.events, end), awaits=None)
 
-    def log(self, message: Message) -> "Episode":
+    def _log(self, message: Message) -> "Episode":
         """For turn rules: record a message, and show the other side what it heard."""
         views = self._shown(self.views, message.side, message)
         if message.delivered.strip():
@@ -106,7 +106,7 @@ class Episode:
             views = self._shown(views, other, Message(message.side, message.delivered))
         return self._after(message, self.state, views)
 
-    def execute(self, side: Side, call: Call) -> "Episode":
+    def _execute(self, side: Side, call: Call) -> "Episode":
         """For turn rules: run one call and record its result. A bug in it raises `ToolCrash`."""
         effect = self.suite.domain.call(self.state, call, reach(side, self.mode))
         seen = Result(side, call, effect.text, effect.error)
@@ -116,7 +116,7 @@ class Episode:
         views = self._shown(self.views, side, seen)
         return self._after(result, effect.state, views)
 
-    def hand_to(self, side: Side, steps: int = 0) -> "Episode":
+    def _hand_to(self, side: Side, steps: int = 0) -> "Episode":
         """For turn rules: say who moves next, and how many steps that took."""
         fixed = self.suite, self.task, self.turn_rule
         return Episode(*fixed, self.state, self.events, self.views, side, self.steps + steps)

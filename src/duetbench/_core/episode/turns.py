@@ -44,17 +44,17 @@ class Turns:
     def open(self, episode: Episode) -> Episode:
         if self.mode == "no-user":
             return episode
-        return episode.log(Message("agent", GREETING)).hand_to("customer")
+        return episode._log(Message("agent", GREETING))._hand_to("customer")
 
     def take(self, episode: Episode, side: Side, move: Move) -> Episode:
         message = _message(episode, side, move)
-        episode = episode.log(message)
+        episode = episode._log(message)
         if message.calls:
             episode, end = self._run_calls(episode, message)
         elif side == "customer":
-            episode, end = episode.hand_to("agent", 1), _after_customer(episode, message)
+            episode, end = episode._hand_to("agent", 1), _after_customer(episode, message)
         else:
-            episode, end = episode.hand_to("customer", 1), self._after_agent(episode, message)
+            episode, end = episode._hand_to("customer", 1), self._after_agent(episode, message)
         if end is None or end.fault is None:
             end = self._over_limit(episode, end) or end
         return episode.close(end) if end else episode
@@ -66,10 +66,10 @@ class Turns:
             calls = () if episode.suite.official else tuple(c for c in calls if c.name != DONE.name)
         try:
             for call in calls:
-                episode = episode.execute(message.side, call)
+                episode = episode._execute(message.side, call)
         except ToolCrash as crash:
             return episode, End("tool_crash", "task", str(crash), message.side)
-        return episode.hand_to(message.side, 1 + bool(calls)), End("done") if done else None
+        return episode._hand_to(message.side, 2 if calls else 1), End("done") if done else None
 
     def _after_agent(self, episode: Episode, message: Message) -> End | None:
         if farewell := _farewell(episode):

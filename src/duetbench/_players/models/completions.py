@@ -35,7 +35,7 @@ class Completions:
         self._url = URL(with_path(endpoint.url or "", "/chat/completions"))
         self._tool_lists: dict[tuple[int, ...], tuple[Sequence[ToolOffer], bytes]] = {}
         headers = {"content-type": "application/json"} | endpoint.headers(headers)
-        self._transport = Transport(headers, proxy)
+        self._transport = Transport(self._url, headers, proxy)
 
     async def send(self, request: Request, parameters: Mapping[str, Any], stream: bool) -> Answer:
         data = self._encode(request, {**_STREAMING, **parameters} if stream else parameters)

@@ -97,7 +97,7 @@ class Service:
 
         self.requests += 1
         headers = self.endpoint.headers(self.options.headers)
-        self._transport = self._transport or Transport(headers, self._proxy)
+        self._transport = self._transport or Transport(self.endpoint.url, headers, self._proxy)
         try:
             async with asyncio.timeout(self._timeout):
                 raw = await self._transport.post(with_path(self.endpoint.url or "", route), body)

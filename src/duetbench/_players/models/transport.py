@@ -11,16 +11,20 @@ from yarl import URL
 from duetbench._players.models.backend import CONNECT_SECONDS
 from duetbench._players.models.failures import Cause, Failure, retry_after
 from duetbench._players.models.repair import without_surrogates
-from duetbench._system.network import system_certificates
+from duetbench._system.network import trusted_certificates
 
 _UNLIMITED = aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_SECONDS)
 
 
 class Transport:
-    def __init__(self, headers: Mapping[str, str], proxy: str | None) -> None:
+    def __init__(
+        self, url: URL | str | None, headers: Mapping[str, str], proxy: str | None
+    ) -> None:
         self._session = aiohttp.ClientSession(
             # Uvicorn, which vLLM and SGLang run on, closes idle connections after 5 seconds.
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4, ssl=system_certificates()),
+            connector=aiohttp.TCPConnector(
+                limit=0, keepalive_timeout=4, ssl=trusted_certificates(url)
+            ),
             headers=headers,
             cookie_jar=aiohttp.DummyCookieJar(),
             proxy=proxy,

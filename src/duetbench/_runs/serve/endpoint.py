@@ -15,7 +15,7 @@ from duetbench._core.errors import InputError, explain
 from duetbench._players.blame import PlayerFailed
 from duetbench._players.models.redaction import Redactor
 from duetbench._runs.serve.protocol import MAX_BYTES
-from duetbench._system.network import is_loopback, system_certificates
+from duetbench._system.network import is_loopback, trusted_certificates
 
 TOKEN_VARIABLE = "DUETBENCH_AGENT_TOKEN"
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+\n[ -~]*", re.ASCII)
@@ -106,7 +106,7 @@ class Endpoint:
                 headers={**(headers or {}), **self.headers},
                 allow_redirects=False,
                 proxy=proxy,
-                ssl=system_certificates(),
+                ssl=trusted_certificates(url),
                 timeout=aiohttp.ClientTimeout(),
             ) as response:
                 if not 200 <= response.status < 300:

@@ -16,7 +16,7 @@ import aiohttp
 from duetbench._core.errors import InputError
 from duetbench._system.atomic import replacing
 from duetbench._system.environment import environment
-from duetbench._system.network import system_certificates
+from duetbench._system.network import trusted_certificates
 from duetbench._tasks.official import git_wire, release
 from duetbench._tasks.official.release import ReleaseFile
 
@@ -111,7 +111,7 @@ class _Download:
 
     async def _run(self) -> None:
         async with aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(ssl=system_certificates()),
+            connector=aiohttp.TCPConnector(ssl=trusted_certificates(self._base)),
             timeout=aiohttp.ClientTimeout(sock_connect=30, sock_read=60),
             trust_env=True,
         ) as session:

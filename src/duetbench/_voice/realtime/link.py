@@ -10,7 +10,7 @@ import aiohttp
 from aiohttp import WSMsgType
 
 from duetbench._players.models.failures import Cause, Failure, retry_after
-from duetbench._system.network import system_certificates
+from duetbench._system.network import trusted_certificates
 from duetbench._voice.realtime.session import Json
 from duetbench._voice.realtime.target import Target
 
@@ -43,7 +43,7 @@ class SocketLink:
                 self._target.url,
                 headers=self._target.headers,
                 autoping=False,
-                ssl=system_certificates(),
+                ssl=trusted_certificates(self._target.url),
                 max_msg_size=_LARGEST_MESSAGE,
                 timeout=aiohttp.ClientWSTimeout(ws_close=_CLOSE_SECONDS),
             )
