@@ -49,6 +49,7 @@ def column(load, name, *values, **settings):
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace("Al", "A\0l"),
         CLEAN.replace("ë", "e\u0308").replace("\n", "\r"),
         "sep=|\n" + CLEAN.replace(",", "|"),
         CLEAN.replace(",", ";").replace("1250.50", "1.250,50 €").replace(";3;", ";3,00 €;"),

@@ -15,6 +15,8 @@ from duetbench._tasks.authoring import limits
 
 _ANY_ENCODING = (".csv", ".tsv", ".txt")
 """What Excel and Notepad save in a local encoding. Markdown, YAML and JSON must be Unicode."""
+_UNMARKED_UTF_16 = re.compile(r"\A.?\0|\0\s|\s\0")
+"""UTF-16 puts a zero byte beside every space and line break. `tidy` drops other, stray ones."""
 _SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\ufeff": None, "\u200b": None, "\0": None})
 
 
@@ -74,7 +76,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(f"{shown(path)}, line {line}: this is not {name}. {advice}.") from None
     # Two mistakes decode without an error, and would give wrong letters.
-    if "\0" in text.rstrip("\0"):
+    if "\0" in text and _UNMARKED_UTF_16.search(text.rstrip("\0")):
         raise InputError(
             f"{shown(path)} has zero bytes, as UTF-16 without a byte-order mark does. "
             "Save the file as UTF-8."
