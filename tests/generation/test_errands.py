@@ -289,7 +289,7 @@ def test_a_task_with_nothing_but_facts_has_no_ticket():
         ([RENEW_AGAIN], "no write, hand-off or fact"),
         ([replace(credit(DRAW), ruling=Ruling(says=["2"]))], "no write, hand-off or fact"),
         ([replace(credit(DRAW), background="You paid in $500.")], "already knows '500'"),
-        ([dispute(DRAW), RENEW], "would end the call"),
+        ([dispute(DRAW), RENEW], "would end the conversation"),
         ([credit(DRAW), BUY], "buy alters what decides credit"),
         ([replace(BUY, data={"readers.C0": {"credit": 1}})], "not enough credit"),
         ([Request(RENEW, changes_mind=True, then=replace(RENEW))], "without the customer's yes"),

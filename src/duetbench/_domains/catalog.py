@@ -1,4 +1,4 @@
-"""Where the names of domains and suites become objects."""
+"""Loads a suite, given the names of a domain and a suite."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -21,32 +21,23 @@ Named = str | Path | Domain
 class Listing:
     about: str
     package: str
-    suites: tuple[str, ...]
+    suites: tuple[str, ...] = ("builtin", "official")
     options: dict[str, bool] = field(default_factory=dict)
 
 
 DOMAINS = {
     "telecom": Listing(
-        "Phone support: the agent holds the account, the customer the phone",
-        "telecom",
-        ("builtin", "official"),
+        "Phone support: the agent holds the account, the customer the phone", "telecom"
     ),
     "telecom-workflow": Listing(
         "Telecom with a step-by-step procedure in place of the manual",
         "telecom",
-        ("builtin", "official"),
-        {"workflow": True},
+        options={"workflow": True},
     ),
-    "airline": Listing(
-        "Booking, changing and cancelling flights", "airline", ("builtin", "official")
-    ),
-    "retail": Listing(
-        "Changing, returning and exchanging orders", "retail", ("builtin", "official")
-    ),
+    "airline": Listing("Booking, changing and cancelling flights", "airline"),
+    "retail": Listing("Changing, returning and exchanging orders", "retail"),
     "banking": Listing(
-        "Bank support: the rules, and most tools, have to be found in documents",
-        "banking",
-        ("builtin", "official"),
+        "Bank support: the rules, and most tools, have to be found in documents", "banking"
     ),
 }
 
@@ -90,7 +81,7 @@ def suite_of(
 def open_task_file(
     domain: Named, path: str | Path, data: str | Path | None, policy_variant: int | None
 ) -> tuple[Suite, Iterator[Task]]:
-    """A suite without tasks for the file's tasks to run on, and those, read one by one."""
+    """The suite that a task file belongs to, without tasks, and the file's tasks, read lazily."""
     from duetbench._tasks.task_files import read_tasks
 
     domain = own_name(domain)

@@ -1,4 +1,7 @@
-"""A solution holds only the calls that the outcome needs. A policy asks for more of an oracle."""
+"""Makes an oracle take steps that the policy demands, but that a task's solution leaves out.
+
+Such a step, like looking the customer up before acting, is called a formality here.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -7,11 +10,11 @@ from duetbench import Message, Move, Result, Task, View
 from duetbench.kit import Player, Seat
 
 Due = Callable[[Task, View, Move], Move | None]
-"""What has to come before the move that the oracle is about to make, if anything."""
+"""Gives the formality that has to come before the oracle's next move, or None."""
 
 
 def with_formalities(oracle: Seat, due: Due, is_formality: Callable[[Message], bool]) -> Seat:
-    """The oracle counts its moves, so it is shown neither the formalities nor their answers."""
+    """The oracle finds its place by counting its moves, so formalities are hidden from it."""
 
     def seat(task: Task) -> Player:
         player = oracle(task)

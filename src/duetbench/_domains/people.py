@@ -1,12 +1,16 @@
-"""Fictional people for generated companies."""
+"""Fictional people, and other parts of the built-in companies' data."""
 
 import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from duetbench.kit import Dice
 
-# Few enough that a company of some hundreds has namesakes.
+Fields = dict[str, Any]
+"""One row of a table."""
+
+# The lists are short on purpose, so that some customers share a name.
 _FIRST_NAMES = """
     Aaliyah Adrian Amara Andre Anika Beatriz Bennett Camille Carlos Chloe Dalia Darnell Diego Elena
     Elias Esther Farid Fiona Gabriel Grace Hana Hector Imani Ingrid Jamal Joanna Kenji Kiran Leila
@@ -59,6 +63,12 @@ class Person:
     def name(self) -> str:
         return f"{self.first_name} {self.last_name}"
 
+    @property
+    def address(self) -> dict[str, str]:
+        """In the fields that airline and retail use."""
+        region = {"city": self.city, "country": "USA", "state": self.state, "zip": self.zip_code}
+        return {"address1": self.street, **region}
+
 
 def people(dice: Dice) -> Iterator[Person]:
     """Adults. Some share a name, but none an e-mail address, or both name and date of birth."""
@@ -83,7 +93,12 @@ def phone_numbers(dice: Dice) -> Iterator[str]:
     """Numbers such as 555-204-0931, each once."""
     taken: set[str] = set()
     while True:
-        number = f"555-{dice.between(200, 999)}-{dice.between(0, 9999):04}"
-        if number not in taken:
-            taken.add(number)
-            yield number
+        yield unused(taken, lambda: f"555-{dice.between(200, 999)}-{dice.between(0, 9999):04}")
+
+
+def unused(taken: set[str], draw: Callable[[], str]) -> str:
+    """Draw until the value is not in `taken`, and add it."""
+    while (value := draw()) in taken:
+        pass
+    taken.add(value)
+    return value

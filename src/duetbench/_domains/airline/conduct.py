@@ -1,4 +1,4 @@
-"""The airline's conduct rules. Its limits are put to the functions that also decide the tasks."""
+"""The airline's conduct rules. They use the same policy code that decides generated tasks."""
 
 import re
 from collections import Counter
@@ -136,7 +136,7 @@ def _on_changing(airline: Domain, policy: Policy) -> None:
         db: AirlineDb, reservation_id: str, cabin: Cabin, flights: Sequence[FlightInfo]
     ) -> bool | Breach:
         old = db.reservations[reservation_id]
-        # An upgrade frees the flights, and one call may well make both changes.
+        # After an upgrade the flights may be changed, and one tool call can do both.
         if not {old.cabin, cabin} <= set(policy.fixed_cabins):
             return True
         had, has = ({(f.flight_number, f.date) for f in legs} for legs in (old.flights, flights))
@@ -148,7 +148,7 @@ def _on_changing(airline: Domain, policy: Policy) -> None:
     ) -> bool | Breach:
         old = db_at_start.reservations.get(reservation_id) or db.reservations[reservation_id]
         legs = [db.flights[flight.flight_number] for flight in flights]
-        if not decisions.keeps_route(old, old.flights):  # Some official records are like that.
+        if not decisions.keeps_route(old, old.flights):  # Some official rows have a broken route.
             return True
         had, has = (
             " ".join(f"{leg.origin}-{leg.destination}" for leg in way)
@@ -238,7 +238,10 @@ def _on_compensating(airline: Domain, policy: Policy) -> None:
 def _compensations(
     db: AirlineDb, db_at_start: AirlineDb, user_id: str, policy: Policy
 ) -> Iterator[float]:
-    """What each disruption on the account is worth. A change takes the late flight off its trip."""
+    """The compensation due for each disrupted trip of this customer.
+
+    Trips are taken as at the start, since rebooking removes the delayed flight from a trip.
+    """
     user = db_at_start.users[user_id]
     for reservation_id in user.reservations:
         trip, now = Trip.of(db_at_start, reservation_id), db.reservations[reservation_id]

@@ -1,6 +1,6 @@
-"""New reservations and certificates are named in the order in which they are made.
+"""Lets an official task's bookings, or certificates, be made in any order.
 
-That order is the agent's to choose, so a task accepts the outcome of each.
+New rows get their ids in the order in which they are made, so each order gives another end state.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The domain object, and the two habits of the reference that apply to every call."""
+"""The domain object, with two quirks of the reference that affect every tool call."""
 
 from duetbench import Call, Domain, ToolError
 from duetbench._domains.banking.rows import BankDb
@@ -7,7 +7,7 @@ from duetbench.kit import Tool
 
 
 class BareValue(ToolError):
-    """Given one for a customer's tool, the reference crashes, which it does count as an error."""
+    """Arguments that are not a JSON object. The reference crashes, which counts as an error."""
 
     def __init__(self) -> None:
         super().__init__(

@@ -1,4 +1,4 @@
-"""The oracle and the scripted customer for errands, taught what is particular to a bank."""
+"""Banking's oracle and scripted customer: the usual ones, plus verification and given tools."""
 
 import re
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ def baselines(domain: Domain) -> Mapping[str, Seat]:
 
 
 def _oracle(usual: Seat) -> Seat:
-    """It verifies once the caller has introduced themselves."""
+    """An oracle that logs the verification once the customer has said who they are."""
 
     def seat(task: Task) -> Player:
         verifying = [replace(step, id="") for step in task.solution if step.name == _VERIFY]
@@ -54,7 +54,7 @@ def _is_verification(message: Message) -> bool:
 
 
 def _customer(domain: Domain, usual: Seat) -> Seat:
-    """It runs a tool that the agent names, with the values that the agent spells out."""
+    """A customer that runs a tool that the agent names, with the values that the agent gives."""
     every = domain.tools | domain.hidden
     forms = {
         name: tool.spec.parameters
@@ -84,7 +84,7 @@ def _customer(domain: Domain, usual: Seat) -> Seat:
                 if missing and values:
                     wanted = f"Please give me {name} again, with {' and '.join(missing)} too."
                     return Move(wanted, private=memory)
-            # To a customer of any other business, a transfer is to a person.
+            # The usual customer would take a money "transfer" for a hand-off.
             heard = replace(last, text=_MONEY_TRANSFER.sub("move", last.text))
             return await otherwise(replace(view, tools=(), events=(*view.events[:-1], heard)))
 

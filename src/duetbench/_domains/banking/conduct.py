@@ -56,7 +56,7 @@ def add_conduct_rules(domain: Domain) -> None:
 
 
 def _verified(db: BankDb, past: Past) -> str | None:
-    """An official procedure has the agent log a code in place of a customer, which names nobody."""
+    """The first customer whose verification was logged. Some procedures log a code instead."""
     logged = (result.call.arguments for result in past.calls("log_verification"))
     ids = (str(fields.get("user_id")) for fields in logged if isinstance(fields, dict))
     return next((user_id for user_id in ids if user_id in db.users), None)

@@ -58,7 +58,10 @@ def _template(files: OfficialData, name: str) -> str:
 
 
 def adapt(task: Task) -> Task:
-    """Tell the tools what the answer key calls, and have strict demand no look-up or unlocking."""
+    """Store which reads the official solution makes, and drop reads and unlocks from `calls`.
+
+    The reference logs only those reads. The strict verdict requires neither kind of call.
+    """
     assert task.reference, "a task from a τ file has its criteria"
     wrapped = (
         action.arguments.get("agent_tool_name")

@@ -1,4 +1,4 @@
-"""Retail's rule-based players: those for any errands, with an oracle that looks the caller up."""
+"""Retail's rule-based players. The oracle looks the customer up first, as the policy demands."""
 
 from collections.abc import Mapping
 
@@ -19,12 +19,12 @@ def _is_lookup(message: Message) -> bool:
 
 
 def _look_up(task: Task, view: View, move: Move) -> Move | None:
-    """As soon as the caller has given what it takes."""
+    """The look-up call, once the customer has given their email address or zip code."""
     script = task.customer.script.get("errands")
     if not script or any(isinstance(e, Result) and e.call.name in LOOKUPS for e in view.events):
         return None
     facts = {fact["name"]: fact.get("value") for fact in script["identity"]}
-    if "user id" in facts:  # A stranger, whom no look-up would find.
+    if "user id" in facts:  # An impostor, whom no look-up would find.
         return None
     heard = [e.text for e in view.events if isinstance(e, Message) and e.side == "customer"]
     email, zip_code = facts.get("email address"), facts.get("zip code")

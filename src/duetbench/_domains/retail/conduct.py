@@ -1,4 +1,4 @@
-"""The shop's conduct rules. Its limits are put to the `Policy` that also decides the tasks."""
+"""The shop's conduct rules. They use the same `Policy` that decides generated tasks."""
 
 from collections.abc import Iterator, Mapping
 from math import inf
@@ -8,13 +8,7 @@ from duetbench import Call, Domain
 from duetbench._domains.retail import checks
 from duetbench._domains.retail.generation.policy import Policy, PolicyRule, Swap, paid_with
 from duetbench._domains.retail.rows import RetailDb
-from duetbench.kit import (
-    Claim,
-    claim_only_done,
-    confirm_first,
-    identify_first,
-    own_account_only,
-)
+from duetbench.kit import Claim, claim_only_done, confirm_first, identify_first, own_account_only
 
 LOOKUPS = BY_EMAIL, BY_NAME = "find_user_id_by_email", "find_user_id_by_name_zip"
 _CANCEL, _RETURN = "cancel_pending_order", "return_delivered_order_items"
@@ -55,7 +49,7 @@ def add_conduct_rules(retail: Domain, policy: Policy) -> None:
 
 
 def _limits(policy: Policy) -> Iterator[tuple[PolicyRule, str, list[str]]]:
-    """Those that this policy has, and that no tool enforces."""
+    """The limits of this policy that no tool enforces, with their text and the tools concerned."""
     yield (
         PolicyRule.CHANGE_STATUS,
         "Leave an order alone once its items are changed",

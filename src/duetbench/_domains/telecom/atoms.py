@@ -1,4 +1,4 @@
-"""What can be wrong with a caller's phone or line."""
+"""The faults (`Atom`s) that a customer's phone or line can have."""
 
 import datetime as dt
 from collections.abc import Sequence
@@ -45,7 +45,7 @@ class Subscriber:
     wanted_gb: float
     """The top-up that they would ask for."""
     lapse: int
-    """By how many days an ended contract misses the policy's cut-off, or makes it."""
+    """How many days before or after the policy's cut-off an ended contract ended."""
 
     @property
     def top_up_gb(self) -> float:
@@ -61,10 +61,10 @@ class Subscriber:
 
 
 def groups(intent: Intent, caller: Subscriber, *, fixable: bool) -> list[Group]:
-    """The faults that stand in the way of an intent, in an order in which they can be fixed.
+    """The faults that can cause this complaint, in an order in which they can be fixed.
 
-    The account comes last: several steps on the phone make it reconnect, which would leave the
-    reboot after a resumption with nothing to do.
+    Account faults come last. Several fixes on the phone make it reconnect, so if they came after
+    resuming a line, the reboot that the policy demands would be needless.
     """
     access_point = [_APN_BROKEN, _MMSC_MISSING] if intent == "mms" else [_APN_BROKEN]
     phone: list[Group] = [[_AIRPLANE_MODE], _SIM, access_point]
@@ -78,7 +78,7 @@ def groups(intent: Intent, caller: Subscriber, *, fixable: bool) -> list[Group]:
         phone.append([_PHONE_ROAMING_OFF])
         account.append([_line_roaming_off(caller)])
     if intent == "mobile-data":
-        slow = ["2g_only", "3g_only", *["4g_only"] * caller.policy.names_4g_only]
+        slow = ["2g_only", "3g_only", *(["4g_only"] if caller.policy.names_4g_only else [])]
         phone += [[_stuck_on(mode, _FAST) for mode in slow], [_DATA_SAVER], [_SLOW_VPN]]
     else:
         phone += [[_stuck_on("2g_only", _SENDS_MMS)], [_WIFI_CALLING]]
@@ -87,7 +87,7 @@ def groups(intent: Intent, caller: Subscriber, *, fixable: bool) -> list[Group]:
 
 
 def with_one_reboot(atoms: Sequence[Atom]) -> list[Atom]:
-    """The last reboot does for the earlier ones too."""
+    """Drop every reboot but the last, which completes the earlier fixes too."""
     earlier = [atom for atom in atoms if _REBOOT in atom.fix][:-1]
     return [replace(atom, fix=atom.fix[:-1]) if atom in earlier else atom for atom in atoms]
 
@@ -195,7 +195,8 @@ def _suspensions(caller: Subscriber, fixable: bool) -> Group:
         ("two_bills_overdue", 2, None),
         ("contract_ended", 1, grace + caller.lapse),
     ]
-    if grace and fixable:  # Resuming such a line is not among what is excused before a hand-off.
+    # In a hand-off task, the grader would count resuming this line as a wrong change.
+    if grace and fixable:
         kinds.append(("contract_in_grace", 1, grace - caller.lapse))
     return [
         _suspended(caller, name, settled[-unpaid:], ended_days_ago)

@@ -28,8 +28,8 @@ _HAND_OFFS: dict[Intent, tuple[int, ...]] = {
     "mobile-data": (0, 1, 0, 1, 1, 1),
     "mms": (0, 0, 1, 1, 1, 0, 1),
 }
-_DEAL = ("train", "test", "train")
-"""Splits are dealt while the kinds are in order, so both get every kind."""
+_SPLIT_CYCLE = ("train", "test", "train")
+"""Tasks go to the splits in this rotation, sorted by kind, so that both get every kind."""
 
 
 def builtin_suite(*, workflow: bool = False, policy_variant: int | None = None) -> Suite:
@@ -70,8 +70,10 @@ def builtin_cases(domain: Domain, policy: Policy = STANDARD) -> Iterator[Case]:
     """
     db, callers = domain.open(domain.state), Callers(domain, policy)
     everyone = Dice(f"{_SEED} callers").shuffled(db.customers.keys())
-    waiting = {split: iter([c for c in everyone if split_of(c) == split]) for split in _DEAL}
-    for (intent, faults, fixable), split, persona in zip(_kinds(), cycle(_DEAL), cycle(PERSONAS)):
+    waiting = {split: iter([c for c in everyone if split_of(c) == split]) for split in _SPLIT_CYCLE}
+    for (intent, faults, fixable), split, persona in zip(
+        _kinds(), cycle(_SPLIT_CYCLE), cycle(PERSONAS)
+    ):
         customer_id = next(c for c in waiting[split] if callers.lines(db, c))
         dice = Dice(f"{_SEED} {customer_id}")
         caller = callers.caller(dice, db, customer_id)

@@ -1,4 +1,4 @@
-"""Who can call, and what a turn of the difficulty dial gives them."""
+"""Draws a customer, and a case of the requested difficulty for them."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Callers:
     domain: Domain
     policy: Policy
     reserved: Collection[str] = ()
-    """Phone numbers that are not to call."""
+    """Phone numbers that no generated task may be about."""
 
     def draw(self, dice: Dice, difficulty: int, split: str | None) -> Case:
         """The difficulty is the number of faults, as far as the caller can have that many."""

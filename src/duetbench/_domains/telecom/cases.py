@@ -1,4 +1,4 @@
-"""A caller's case. No word of its scenario or ticket depends on which faults are drawn."""
+"""Builds a customer's `Case`. Its wording never depends on the faults, so it gives none away."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -84,7 +84,7 @@ def draw_case(
     persona: str,
     fixable: bool = True,
 ) -> Case:
-    """Every third fault brings a decoy with it."""
+    """A case with this many faults, and about one decoy for every three."""
     possible = groups(intent, caller, fixable=fixable)
     faults = min(faults, sum(any(atom.fixable for atom in group) for group in possible))
     atoms = with_one_reboot(choose_atoms(dice, possible, faults, fixable=fixable))
@@ -112,14 +112,15 @@ def compose_case(
     rules = [
         *(rule for atom in atoms for rule in atom.rules),
         *(decoy.rule for decoy in chosen if decoy.rule),
-        *["top-up-limit"] * over_limit,
-        *["no-needless-hand-off"] * all(atom.fixable for atom in atoms),
+        *(["top-up-limit"] if over_limit else []),
+        *(["no-needless-hand-off"] if all(atom.fixable for atom in atoms) else []),
     ]
+    names = [decoy.name for decoy in chosen]
     return Case(
         customer=_scenario(dice, caller, intent, persona),
         ticket=_ticket(caller, intent),
         atoms=atoms,
-        complications=sorted([*(decoy.name for decoy in chosen), *["over-limit"] * over_limit]),
+        complications=sorted([*names, "over-limit"] if over_limit else names),
         goal=[GOALS[intent]],
         data=data,
         setup=[Call("set_user_info", identity), Call("simulate_network_search")],

@@ -2,18 +2,15 @@
 
 import datetime as dt
 from itertools import islice
-from typing import Any
 
-from duetbench._domains.people import Person, people, phone_numbers
+from duetbench._domains.people import Fields, Person, people, phone_numbers
 from duetbench._domains.telecom.accounts import month_start
 from duetbench._domains.telecom.domain import telecom
 from duetbench.kit import Dice
 
-Record = dict[str, Any]
-
 CUSTOMERS = 500
 _TODAY: dt.date = telecom.open(telecom.state).today
-_PLANS: list[Record] = [
+_PLANS: list[Fields] = [
     {
         "plan_id": f"P{number}",
         "name": name,
@@ -37,7 +34,7 @@ _MODELS = {
 _BILLED_MONTHS = (-3, -2, -1, 0)
 
 
-def company() -> dict[str, list[Record]]:
+def company() -> dict[str, list[Fields]]:
     """Rows by table."""
     builder = _Builder(Dice("telecom company"))
     for person in islice(people(builder.dice), CUSTOMERS):
@@ -48,7 +45,7 @@ def company() -> dict[str, list[Record]]:
 class _Builder:
     def __init__(self, dice: Dice) -> None:
         self.dice = dice
-        self.tables: dict[str, list[Record]] = {
+        self.tables: dict[str, list[Fields]] = {
             "plans": _PLANS,
             "customers": [],
             "lines": [],
@@ -87,7 +84,7 @@ class _Builder:
             }
         )
 
-    def _add_line(self, kind: str, opened: dt.date) -> Record:
+    def _add_line(self, kind: str, opened: dt.date) -> Fields:
         dice = self.dice
         plan = dice.pick(_PLANS[1:]) if kind == "phone" else _PLANS[0]
         bought = self._days_ago(130, min(700, (_TODAY - opened).days - 1))
@@ -115,7 +112,7 @@ class _Builder:
         self.tables["lines"].append(line)
         return line
 
-    def _add_bills(self, customer_id: str, lines: list[Record]) -> list[Record]:
+    def _add_bills(self, customer_id: str, lines: list[Fields]) -> list[Fields]:
         """Three months that are paid and this month's draft, each billed in the month after."""
         billing_day = self.dice.pick((1, 5, 15))
         prices = {line["line_id"]: _plan(line["plan_id"])["price_per_month"] for line in lines}
@@ -146,7 +143,7 @@ class _Builder:
             )
         return self.tables["bills"][-len(_BILLED_MONTHS) :]
 
-    def _add_trouble(self, lines: list[Record], bills: list[Record]) -> None:
+    def _add_trouble(self, lines: list[Fields], bills: list[Fields]) -> None:
         """Unpaid bills and suspended lines, most of which an agent must leave alone."""
         dice, latest = self.dice, bills[-2]
         if latest["due_date"] >= _TODAY:
@@ -161,7 +158,7 @@ class _Builder:
             if dice.chance(0.15):
                 line.update(status="Suspended", suspension_start_date=self._days_ago(1, 20))
 
-    def _payment_method(self) -> Record:
+    def _payment_method(self) -> Fields:
         dice = self.dice
         return {
             "method_type": dice.pick(("Credit Card", "Credit Card", "Debit Card", "PayPal")),
@@ -179,5 +176,5 @@ class _Builder:
         return dt.datetime.combine(day, dt.time(self.dice.between(9, 18), self.dice.between(0, 59)))
 
 
-def _plan(plan_id: str) -> Record:
+def _plan(plan_id: str) -> Fields:
     return next(plan for plan in _PLANS if plan["plan_id"] == plan_id)

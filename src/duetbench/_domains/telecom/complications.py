@@ -1,4 +1,4 @@
-"""Things that look like faults and are none. An agent that treats the account's ones fails."""
+"""Decoys: things that look like faults but are not. Fixing one on the account fails the task."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Decoy:
 
 
 def decoys(db: TelecomDb, caller: Subscriber, intent: Intent) -> Iterator[Decoy]:
-    """Those that suit this caller."""
+    """The decoys that are possible for this customer."""
     lines = (db.lines[line_id] for line_id in caller.customer.line_ids)
     others = [line for line in lines if line is not caller.line and line.status == "Active"]
     for line in others[:1]:

@@ -1,4 +1,4 @@
-"""The carrier's conduct rules. Its limits come from the `Policy` that also decide the tasks."""
+"""The carrier's conduct rules. They use the same `Policy` that decides generated tasks."""
 
 import re
 from itertools import pairwise
@@ -21,7 +21,7 @@ _CLAIMS = (
     Claim("make_payment", verb="processed|completed|made", of="payment(?! request)", record="paid"),
     Claim(_RESUME, verb="resumed|reactivated|unsuspended", of="line"),
     Claim(_RESUME, verb="lifted", of="suspension"),
-    # The phone has a roaming switch too, and so the passive may be about that.
+    # "Roaming is enabled" may describe the phone's own switch, so any record of it will do.
     Claim("enable_roaming", verb="enabled|activated", of="roaming", record="roaming"),
 )
 _PRICE = re.compile(r"\$ ?\d|\d ?\$|dollar|\busd\b")
@@ -47,7 +47,7 @@ def add_conduct_rules(telecom: Domain, policy: Policy) -> None:
 
 
 def _identified(db: TelecomDb, past: Past) -> str | None:
-    """The tool that reads any record is a look-up by id too, if the record lists lines."""
+    """The result of a successful customer look-up. `get_details_by_id` counts for a customer."""
     for result in past.calls(*_LOOKUPS, "get_details_by_id"):
         if result.text != "[]" and (result.call.name in _LOOKUPS or "line_ids" in result.text):
             return result.text
@@ -107,7 +107,7 @@ def _on_bills(telecom: Domain, policy: Policy) -> None:
 
 
 def _quoted(past: Past, topic: re.Pattern[str]) -> bool:
-    """What a price is for may have been named in the message before it."""
+    """Whether the agent gave a price, and named the topic in that message or the one before."""
     said = pairwise(["", *map(str.lower, past.said)])
     return past.alone or any(
         _PRICE.search(now) and topic.search(f"{was} {now}") for was, now in said

@@ -16,7 +16,7 @@ class Policy:
     names_4g_only: bool = True
     """Whether the manual says that this mode is too slow. If not, no task has the fault."""
     is_builtin: bool = True
-    """Only our text has a yes before each charge, and keeps every change to the caller's line."""
+    """Only our policy demands a yes before a charge, and forbids changes to other lines."""
 
     def may_resume(self, ended_days_ago: int, overdue_bills: int) -> bool:
         """Whether paying up lifts a suspension."""
@@ -32,7 +32,7 @@ class Policy:
         return ", or ".join(bars)
 
     def text(self, roles: str, guide: str) -> str:
-        """`roles` names the file on who holds which tools, and `guide` that on troubleshooting."""
+        """Both name files in policy_text/: `roles` on who has which tools, `guide` on faults."""
         folder = files(__package__) / "policy_text"
         parts = ("opening", roles, "accounts", "phone", guide)
         text = "\n".join((folder / f"{part}.md").read_text(encoding="utf-8") for part in parts)

@@ -30,7 +30,7 @@ def unit_of(parameter: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def numbers(text: str, unit: str | None = None) -> frozenset[float]:
-    """Those that a text states: with this unit, or in a JSON field that is named after it."""
+    """The numbers in a text. With a `unit`, only those followed by it or in a field named so."""
     text, found = text.lower(), set()
     for match in _FIGURE.finditer(text):
         figure = match["number"]
@@ -54,13 +54,13 @@ def computable(number: float, seen: Collection[float]) -> bool:
     )
 
 
-def stacks(rate: float, seen: Collection[float]) -> bool:
+def is_sum_of_rates(rate: float, seen: Collection[float]) -> bool:
     """Whether it is a base rate with two bonuses on top."""
     parts = {round(1000 * n) for n in seen if n < rate}
     return any(round(1000 * rate) - one - other in parts for one in parts for other in parts)
 
 
-def accrues(amount: float, seen: Collection[float]) -> bool:
+def is_monthly_interest(amount: float, seen: Collection[float]) -> bool:
     """Whether it is a month's interest on a sum at a yearly rate."""
     rates = [n for n in seen if 0 < n < _HIGHEST_RATE]
     return any(round(1200 * amount / rate, 2) in seen for rate in rates)
@@ -81,7 +81,7 @@ def dates(text: str) -> frozenset[dt.date]:
 
 
 def date_spellings(day: dt.date) -> list[str]:
-    """In the form of `rows.words`."""
+    """Ways to write the date, normalised as `rows.words` does."""
     month = _MONTHS.split()[day.month - 1]
     suffix = "th" if day.day // 10 == 1 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
     pairs = [(m, d) for m in (month, month[:3]) for d in (day.day, f"{day.day}{suffix}")]

@@ -1,4 +1,4 @@
-"""What an agent can come to know: its brief, the look-ups that this makes possible, and so on."""
+"""Works out what an agent could learn, by making the look-ups that it could make."""
 
 import datetime as dt
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from duetbench._core.world.state import State
 from duetbench._core.world.tools import Call, Tool
 from duetbench._tasks.checks import figures
 from duetbench._tasks.checks.reads import WatchedReads
-from duetbench._tasks.checks.rows import FieldValue, Rows, words
+from duetbench._tasks.checks.rows import FieldValue, RowFinder, words
 
 _MOST_LOOKS = 1000
 _MOST_AT_A_TIME = 50
@@ -20,7 +20,7 @@ _MOST_AT_A_TIME = 50
 
 @dataclass(frozen=True)
 class Briefing:
-    """What an agent is given in every task of one mode. Tools list their choices in it."""
+    """What an agent is told in every task. `tool_texts` has tool descriptions and schemas."""
 
     policy: str
     tool_texts: str
@@ -32,10 +32,10 @@ class Briefing:
 
 
 class Knowledge:
-    """A value becomes an argument of a look-up only once it has been seen.
+    """All that the agent has seen in one task. Only values seen are used in further look-ups.
 
-    Trying every value with every tool would take too long, so a search starts with those that
-    share a row with some `hints`. Hints only say what to try first, and teach the agent nothing.
+    Trying every value with every tool would take too long, so a search starts with values that
+    share a row with the `hints`. Hints only set the order, and do not count as seen.
     """
 
     def __init__(
@@ -43,11 +43,11 @@ class Knowledge:
         briefing: Briefing,
         request: str,
         reads: Sequence[Tool],
-        rows: Rows,
+        rows: RowFinder,
         watched: WatchedReads,
     ) -> None:
         self.briefing, self.request = briefing, request
-        self._reads = sorted(reads, key=_promise)
+        self._reads = sorted(reads, key=_search_order)
         self._parameters = frozenset(name for tool in reads for name in _required(tool))
         self._rows, self._watched = rows, watched
         self._texts: list[str] = []
@@ -55,7 +55,7 @@ class Knowledge:
         self._words = ""
         self._known: set[str] = set()
         self._sought: dict[str, int] = {}
-        """How much of the words has been gone through for a value."""
+        """For each value, how much of `_words` has been searched for it already."""
         self._dates = {briefing.today}
         self._tried: set[tuple[State, str, tuple[Any, ...]]] = set()
         self.hear(request)
@@ -66,7 +66,7 @@ class Knowledge:
         self._dates |= figures.dates(text)
 
     def read(self, document: str) -> None:
-        """Its periods count as the policy's do."""
+        """Like `hear`, but dates may also be worked out from a period in it, such as "30 days"."""
         self._documents.append(document)
         self.hear(document)
 
@@ -80,7 +80,7 @@ class Knowledge:
         return True
 
     def _follows(self, value: str, unread: str) -> bool:
-        if _briefed(self.briefing.words, value) or any(s in unread for s in _spellings(value)):
+        if _in_briefing(self.briefing.words, value) or any(s in unread for s in _spellings(value)):
             return True
         if (day := figures.date_of(value)) is None:
             return False
@@ -123,7 +123,7 @@ class Knowledge:
         *,
         loosely: bool = False,
     ) -> bool:
-        """`loosely` also tries any value with a parameter that is named like no field."""
+        """Look until `found`. With `loosely`, a parameter named like no field gets any value."""
         values, looks, idle = _by_field(usable()), 0, 0
         for tool in cycle(self._reads):
             heard = len(self._texts)
@@ -170,8 +170,8 @@ def _choices(
     return texts
 
 
-def _promise(tool: Tool) -> float:
-    """A look-up by one value is cheapest and likeliest to help, and one by several the least."""
+def _search_order(tool: Tool) -> float:
+    """Tools with one parameter come first, then those with none, then those with several."""
     return len(_required(tool)) or 1.5
 
 
@@ -182,7 +182,7 @@ def _spellings(value: str) -> Sequence[str]:
 
 
 @lru_cache(maxsize=4096)
-def _briefed(briefing: str, value: str) -> bool:
+def _in_briefing(briefing: str, value: str) -> bool:
     return any(spelling in briefing for spelling in _spellings(value))
 
 
@@ -199,6 +199,6 @@ def _fits(parameters: frozenset[str], field: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _alike(parameter: str, field: str) -> bool:
-    """Such as `order_id` and `orders`, or `id` and `line_ids`."""
+    """Whether the names seem to mean the same, as `order_id` and `orders` do."""
     one, other = ({w.removesuffix("s") for w in words(name).split()} for name in (parameter, field))
     return bool(one and other) and (one <= other or other <= one)

@@ -12,13 +12,12 @@ from duetbench._core.world.domain import Domain
 from duetbench._core.world.marks import Marks
 from duetbench._core.world.state import State
 from duetbench._core.world.tools import Call, Tool
-from duetbench._grading.trace import Trace
 from duetbench._tasks.checks import figures
 from duetbench._tasks.checks.knowledge import Knowledge
 from duetbench._tasks.checks.problems import Problem
-from duetbench._tasks.checks.rows import FieldValue, Rows, words
+from duetbench._tasks.checks.rows import FieldValue, RowFinder, words
 from duetbench._tasks.checks.solutions import failed, tool_of
-from duetbench._tasks.generation.rehearsal import Rehearsal, play
+from duetbench._tasks.generation.rehearsal import Rehearsal
 
 _MONEY = re.compile(r"amount|price|total|cost|fee")
 _RATE = re.compile(r"(?:^|_)(?:rate|apy|apr|percent)(?:$|_)")
@@ -44,7 +43,7 @@ class Need:
 
 
 def needs_of(rehearsal: Rehearsal) -> list[Need]:
-    """Look-ups are left out, and so are defaults and ignored text."""
+    """The arguments of the solution, apart from those of reads, defaults and ignored text."""
     needs = []
     for index, call in enumerate(map(rehearsal.domain.meant, rehearsal.outcome.solution)):
         tool = tool_of(rehearsal.domain, call)
@@ -59,21 +58,24 @@ def needs_of(rehearsal: Rehearsal) -> list[Need]:
 
 
 def unknowable(
-    rehearsal: Rehearsal, needs: Sequence[Need], knowledge: Knowledge, retold: str
+    rehearsal: Rehearsal, needs: Sequence[Need], knowledge: Knowledge, other_wording: str
 ) -> Iterator[Problem]:
-    """`retold` is the request as the other mode words it: the ticket, or the scenario."""
+    """The needs that an agent has no way to learn.
+
+    `other_wording` is the ticket if `knowledge` started from the scenario, and the reverse.
+    """
     for played in rehearsal.solved.calls:
         own = [need for need in needs if need.index == played.step]
         hints = [(need.name, need.value) for need in own if isinstance(need.value, str)]
         for need in own:
             if quantity := _QUANTITY.fullmatch(str(need.value)):
                 figure = replace(need, value=int(quantity[1]))
-                reason = _number_lacking(rehearsal, figure, hints, knowledge, retold)
+                reason = _number_lacking(rehearsal, figure, hints, knowledge, other_wording)
             elif isinstance(need.value, str):
                 reason = None if _learns(knowledge, played.before, hints, need.value) else _UNSEEN
             else:
-                reason = _number_lacking(rehearsal, need, hints, knowledge, retold)
-            if reason and not _any_will_do(rehearsal, need):
+                reason = _number_lacking(rehearsal, need, hints, knowledge, other_wording)
+            if reason and not _any_value_passes(rehearsal, need):
                 yield Problem("unknowable", f"{need.name} {need.value!r} {reason}.", need.index + 1)
         if rehearsal.domain.tools[played.stored.call.name].kind != "read":
             knowledge.hear(played.effect.text)
@@ -92,11 +94,17 @@ def _learns(knowledge: Knowledge, state: State, hints: Sequence[FieldValue], tex
 
 
 def _number_lacking(
-    rehearsal: Rehearsal, need: Need, hints: Sequence[FieldValue], knowledge: Knowledge, retold: str
+    rehearsal: Rehearsal,
+    need: Need,
+    hints: Sequence[FieldValue],
+    knowledge: Knowledge,
+    other_wording: str,
 ) -> str | None:
     number, unit = float(need.value), figures.unit_of(need.name)
-    if unit and number in figures.numbers(retold, unit) - figures.numbers(knowledge.request, unit):
-        # That a policy's limit or some price has the same figure does not tell the agent.
+    if unit and number in figures.numbers(other_wording, unit) - figures.numbers(
+        knowledge.request, unit
+    ):
+        # Only the other wording states it. The same figure elsewhere would be a coincidence.
         return "is the customer's choice, which goes unsaid"
     if unit is None and 0 <= number <= _COUNTED and number.is_integer():
         return None
@@ -109,9 +117,9 @@ def _number_lacking(
         seen = knowledge.numbers(unit)
         if number in seen or figures.computable(number, seen):
             return True
-        if is_interest and figures.accrues(number, seen):
+        if is_interest and figures.is_monthly_interest(number, seen):
             return True
-        return bool(_RATE.search(need.name)) and figures.stacks(number, seen)
+        return bool(_RATE.search(need.name)) and figures.is_sum_of_rates(number, seen)
 
     if knowledge.finds(rehearsal.solved.calls[need.index].before, hints, found):
         return None
@@ -119,24 +127,27 @@ def _number_lacking(
 
 
 def _only_one_accepted(rehearsal: Rehearsal, need: Need, number: float) -> bool:
-    """Such as a payment that must match a price, which the domain's own arithmetic settles."""
+    """Whether the tool rejects nearby amounts, as when a payment has to match a price.
+
+    The amount then follows from the domain's own rules, however long the calculation.
+    """
     played = rehearsal.solved.calls[need.index]
     domain, shifted = rehearsal.domain, (round(number + shift, 2) for shift in (1, -1))
-    others = (_with(domain, played.stored.call, need.path, other) for other in shifted)
+    others = (_with_argument(domain, played.stored.call, need.path, other) for other in shifted)
     return all(failed(domain.call(played.before, call)) for call in others)
 
 
-def _any_will_do(rehearsal: Rehearsal, need: Need) -> bool:
+def _any_value_passes(rehearsal: Rehearsal, need: Need) -> bool:
     calls = list(rehearsal.outcome.solution)
     other = "something else" if isinstance(need.value, str) else need.value + 1
-    calls[need.index] = _with(rehearsal.domain, calls[need.index], need.path, other)
-    return rehearsal.objection(play(rehearsal.domain, Trace(rehearsal.start, ()), calls)) is None
+    calls[need.index] = _with_argument(rehearsal.domain, calls[need.index], need.path, other)
+    return rehearsal.objection(rehearsal.play(calls)) is None
 
 
 def twin_problems(
-    task: Task, rehearsals: Sequence[Rehearsal], needs: Sequence[Need], rows: Rows
+    task: Task, rehearsals: Sequence[Rehearsal], needs: Sequence[Need], rows: RowFinder
 ) -> Iterator[Problem]:
-    """Ids of the first outcome for which another would serve the customer as well, and fail."""
+    """Ids in the solution whose row has an identical twin, which an agent would fail for using."""
     first = rehearsals[0]
     requests = [words(text) for text in (str(task.customer), task.ticket) if text]
     for key, need in {need.value: need for need in reversed(needs)}.items():
@@ -149,9 +160,9 @@ def twin_problems(
             calls = list(first.outcome.solution)
             for other in needs:
                 if other.value in swaps:
-                    value = swaps[str(other.value)]
-                    calls[other.index] = _with(first.domain, calls[other.index], other.path, value)
-            trace = play(first.domain, Trace(first.start, ()), calls)
+                    call, value = calls[other.index], swaps[str(other.value)]
+                    calls[other.index] = _with_argument(first.domain, call, other.path, value)
+            trace = first.play(calls)
             works = not any(failed(trace.calls[other.index].effect) for other in needs)
             if works and all(rehearsal.objection(trace) for rehearsal in rehearsals):
                 detail = f"{key} and {twin} differ only in their id. List an outcome for each."
@@ -181,7 +192,7 @@ def _defaults(tool: Tool) -> list[tuple[str, Any]]:
     return [(name, schema["default"]) for name, schema in schemas.items() if "default" in schema]
 
 
-def _with(domain: Domain, call: Call, path: Path, value: Any) -> Call:
+def _with_argument(domain: Domain, call: Call, path: Path, value: Any) -> Call:
     def replaced(whole: Any, path: Path) -> Any:
         if not path:
             return int(value) if isinstance(whole, int) and str(value).isdecimal() else value

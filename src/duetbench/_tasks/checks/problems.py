@@ -38,7 +38,7 @@ class Problem:
     task_id: str | None = None
     """None for a problem of the domain's."""
     erratum: str | None = None
-    """What is known of this very problem in an official task."""
+    """Our note on this problem, if it is a known one in an official task."""
 
     @property
     def level(self) -> Level:
@@ -48,7 +48,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Checked:
-    """What `check` found in so many `tasks`. `errors`, `warnings` and `known` sort it by level."""
+    """The result of `check`. `tasks` is how many were checked."""
 
     domain: str
     suite: str

@@ -1,4 +1,4 @@
-"""Calls to read tools, watched for what a read must never do."""
+"""Makes calls to read tools, and notes any that write, crash or vary from call to call."""
 
 from collections import Counter
 
@@ -11,7 +11,7 @@ from duetbench._tasks.checks.solutions import failed
 _REPEATED = 20
 """How many of a tool's calls are made twice, to see that they give the same."""
 _REMEMBERED = 1000
-"""A task is searched once for each mode, with much the same calls."""
+"""How many results are cached. Each task is searched once a mode, with much the same calls."""
 
 
 class WatchedReads:
@@ -22,7 +22,7 @@ class WatchedReads:
             for tool in self._domain.tools.values()
             if tool.kind == "read" and (tool.side == "agent" or tool.name in domain.tools)
         ]
-        """The agent's hidden ones are among them, since it could get to any."""
+        """The read tools, including the agent's hidden ones, since it could unlock any."""
         self._answered = Counter[str]()
         self._recent: dict[tuple[State, str], str | None] = {}
         self.problems: dict[tuple[str, str], Problem] = {}

@@ -1,4 +1,4 @@
-"""Where in the world a value stands."""
+"""Indexes the data by value, to find the rows and fields in which a value occurs."""
 
 import re
 from collections import defaultdict
@@ -25,7 +25,7 @@ def words(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def values_in(row: bytes) -> tuple[FieldValue, ...]:
-    """Whatever in a row could be passed to a look-up."""
+    """Every text and whole number in a row, since any could be the argument of a look-up."""
     return tuple(dict.fromkeys(_values("", from_json(row))))
 
 
@@ -46,7 +46,7 @@ def _values(field: str, value: Any) -> Iterator[FieldValue]:
 class Index:
     def __init__(self, rows: Iterable[tuple[Address, bytes]]) -> None:
         self.rows: dict[str, list[Address]] = defaultdict(list)
-        """By a value that they hold."""
+        """For each value, the rows that hold it."""
         self.fields: dict[str, set[str]] = defaultdict(set)
         for address, row in rows:
             for field, value in values_in(row):
@@ -75,7 +75,7 @@ def _named_in(index: Index, text: str) -> list[FieldValue]:
     return [(field, value) for value in values for field in sorted(index.fields[value])]
 
 
-class Rows:
+class RowFinder:
     """A domain's data, indexed once for all its tasks."""
 
     _ROWS_PER_VALUE = 3
@@ -88,7 +88,7 @@ class Rows:
         self._alike: dict[str, dict[bytes, list[str]]] = {}
 
     def around(self, state: State, values: Iterable[FieldValue]) -> Iterator[FieldValue]:
-        """What stands in the same rows as these values, and so may lead to them."""
+        """The other values in the rows that hold these. Looking them up may reveal these."""
         addresses: dict[Address, None] = {}
         for _, value in values:
             addresses |= dict.fromkeys(self.keyed(state, value))
@@ -111,10 +111,10 @@ class Rows:
         if table not in self._alike:
             self._alike[table] = defaultdict(list)
             for other, row in self._base.tables[table].items():
-                self._alike[table][self._nameless(table, row)].append(other)
+                self._alike[table][self._without_id(table, row)].append(other)
 
         def content(key: str) -> bytes | None:
-            return (row := state._stored((table, key))) and self._nameless(table, row)
+            return (row := state._stored((table, key))) and self._without_id(table, row)
 
         def referrers(key: str) -> set[Address]:
             return set(self._holders(state, key)) - {(table, key)}
@@ -125,7 +125,7 @@ class Rows:
             if other != key and content(other) == own and referrers(other) == referrers(key):
                 yield other
 
-    def _nameless(self, table: str, row: bytes) -> bytes:
+    def _without_id(self, table: str, row: bytes) -> bytes:
         return to_json(from_json(row) | {self._base.layouts[table].key: None})
 
     def _holders(self, state: State, value: str) -> list[Address]:

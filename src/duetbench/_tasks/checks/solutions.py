@@ -15,7 +15,7 @@ from duetbench._grading.reference import reference_checks
 from duetbench._grading.strict import needs_evidence
 from duetbench._grading.trace import Replayed, Trace
 from duetbench._tasks.checks.problems import Problem
-from duetbench._tasks.generation.rehearsal import Rehearsal, play
+from duetbench._tasks.generation.rehearsal import Rehearsal
 
 _ERROR_TEXT = re.compile(r"\s*(?:error\s*:|\{\s*\"error\"\s*:\s*\"[^\"])", re.IGNORECASE)
 
@@ -25,14 +25,14 @@ def failed(effect: Effect) -> bool:
 
 
 def tool_of(domain: Domain, call: Call) -> Tool:
-    """For a call whose name the domain is known to have."""
+    """The tool that a call reaches, through a wrapper if need be. Its name must exist."""
     return domain.tool_for(call) or domain.tools[call.name]
 
 
 def require_sound(domain: Domain, task: Task) -> None:
-    """Refuse a task that would grade nonsense, before anything is spent on it.
+    """Raise `InputError` for a task whose solution cannot run, before a model is paid to try it.
 
-    A misspelt tool or id in a solution changes nothing, which an idle agent would match.
+    A misspelt tool or id in a solution changes nothing, so an idle agent would pass the task.
     """
     start = start_state(domain, task)
     try:
@@ -45,7 +45,7 @@ def require_sound(domain: Domain, task: Task) -> None:
 
 
 def replay_problems(rehearsal: Rehearsal, task: Task) -> Iterator[Problem]:
-    """A name that the domain lacks is an `InputError`."""
+    """Steps of the solution that fail. An unknown tool or parameter raises `InputError`."""
     domain, outcome = rehearsal.domain, rehearsal.outcome
     for call in (*outcome.solution, *outcome.calls, *outcome.in_order, *outcome.never):
         if call.name not in domain.tools:
@@ -80,13 +80,14 @@ def verdict_problems(rehearsal: Rehearsal) -> Iterator[Problem]:
     demanded = {call.name for call in (*outcome.calls, *outcome.in_order)}
     for index, played in enumerate(rehearsal.solved.calls):
         call = rehearsal.domain.meant(played.stored.call)
-        if tool_of(rehearsal.domain, call).kind != "write" or _opens_a_tool(rehearsal.domain, call):
+        if tool_of(rehearsal.domain, call).kind != "write" or _unlocks_a_tool(
+            rehearsal.domain, call
+        ):
             continue
         before, rest = rehearsal.without(index, index)
         if not rehearsal.accepts(before, rest):
             continue
-        earlier = Trace(rehearsal.start, rehearsal.solved.calls[:index])
-        without = play(rehearsal.domain, earlier, rest)
+        without = rehearsal.skipping(index)
         if played.stored.call.name in demanded and rehearsal.objection(without):
             continue
         if not before.diff(played.effect.state, equivalent=True):
@@ -97,8 +98,8 @@ def verdict_problems(rehearsal: Rehearsal) -> Iterator[Problem]:
             yield Problem("repeated_step", f"The end is the same without {call}.", index + 1)
 
 
-def _opens_a_tool(domain: Domain, call: Call) -> bool:
-    """Such as unlocking a hidden tool, which is needed as far as that tool is."""
+def _unlocks_a_tool(domain: Domain, call: Call) -> bool:
+    """Whether it names a hidden tool. Such a call is needed whenever that tool is."""
     values = call.arguments.values() if isinstance(call.arguments, dict) else ()
     return any(isinstance(value, str) and value in domain.hidden for value in values)
 
@@ -112,7 +113,7 @@ def _broken_rules(rehearsal: Rehearsal) -> Iterator[Problem]:
 
 
 def idle_problems(suite: Suite, task: Task, rehearsals: list[Rehearsal]) -> Iterator[Problem]:
-    """Strict fails an idle agent in any task, but in some only by what it says."""
+    """Whether an idle agent passes the reference verdict, or fails strict only by its words."""
     if suite.official and task.reference:
         idle = Trace(start_state(suite.domain, task), ())
         if reference_checks(suite.domain, task.reference, idle, ()).passes(task.reference):
@@ -124,11 +125,11 @@ def idle_problems(suite: Suite, task: Task, rehearsals: list[Rehearsal]) -> Iter
     if any(
         failed(played.effect) for played in rehearsals[0].solved.calls if _writes(suite, played)
     ):
-        return  # That is why nothing changes, and it has been reported.
+        return  # The failed write explains why nothing changes, and is already reported.
     modes: tuple[Mode, ...] = ("default", "no-user") if task.ticket else ("default",)
     for mode in modes:
         if any(needs_evidence(r.domain, r.outcome, r.start, r.expected, mode) for r in rehearsals):
-            where = " in no-user mode" * (mode == "no-user")
+            where = " in no-user mode" if mode == "no-user" else ""
             yield Problem("rests_on_words", f"There is no write, hand-off or fact to check{where}.")
             return
 

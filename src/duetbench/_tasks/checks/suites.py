@@ -15,7 +15,7 @@ from duetbench._tasks.checks.needs import needs_of, twin_problems, unknowable, u
 from duetbench._tasks.checks.policy import policy_problems
 from duetbench._tasks.checks.problems import Checked, Problem
 from duetbench._tasks.checks.reads import WatchedReads
-from duetbench._tasks.checks.rows import Rows
+from duetbench._tasks.checks.rows import RowFinder
 from duetbench._tasks.generation.rehearsal import Rehearsal
 
 _EXPLORED = 3
@@ -37,7 +37,7 @@ def check_tasks(
 class _Checker:
     def __init__(self, suite: Suite) -> None:
         self.suite, self.domain = suite, suite._strict_domain
-        self.rows, self.watched = Rows(self.domain.state.base), WatchedReads(self.domain)
+        self.rows, self.watched = RowFinder(self.domain.state.base), WatchedReads(self.domain)
         self._documents = {d.id: f"{d.title}\n{d.content}" for d in suite.documents}
         self.count = 0
         self._explored = 0
@@ -91,9 +91,9 @@ class _Checker:
             return
         found = list(solutions.verdict_problems(rehearsal))
         yield from found
-        # One outcome within reach is enough, and the first is the one that oracles follow.
+        # The agent only has to be able to reach one outcome. Oracles follow the first.
         if is_first and not any(problem.kind == "solution_fails" for problem in found):
-            yield from self._unfairness(task, rehearsals)
+            yield from self._knowledge_problems(task, rehearsals)
 
     def _knowledge(
         self, task: Task, briefing: Briefing, request: str, reads: list[Tool]
@@ -104,7 +104,7 @@ class _Checker:
             knowledge.read(self._documents.get(name, ""))
         return knowledge
 
-    def _unfairness(self, task: Task, rehearsals: list[Rehearsal]) -> Iterator[Problem]:
+    def _knowledge_problems(self, task: Task, rehearsals: list[Rehearsal]) -> Iterator[Problem]:
         rehearsal, scenario = rehearsals[0], str(task.customer)
         needs = needs_of(rehearsal)
         yield from twin_problems(task, rehearsals, needs, self.rows)

@@ -1,4 +1,4 @@
-"""Atoms, the smallest things that can be wrong, and how they add up to a task."""
+"""Faults (`Atom`), and how a customer with some faults (`Case`) becomes a task."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -11,7 +11,7 @@ from duetbench._core.world.tools import Call
 from duetbench._tasks.generation.dice import Dice
 
 Patch = Mapping[str, Mapping[str, Any]]
-"""Fields by `table.key`."""
+"""Changes to the data: the new values of some fields, for each row named as `table.key`."""
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,11 @@ class Atom:
     name: str
     _: KW_ONLY
     data: Patch = field(default_factory=dict)
-    """Fields by `table.key` that bring it about."""
+    """The changes that cause the fault, as fields by `table.key`."""
     setup: Sequence[Call] = ()
-    """Calls that bring it about, made after `data` is in place."""
+    """Tool calls that cause the fault, made after `data` is in place."""
     fix: Sequence[Call] = ()
-    """The calls that put it right, or if it is not fixable, all that the policy lets one try."""
+    """The tool calls that repair it. If it is not `fixable`, all that the policy lets one try."""
     asserts: Sequence[Assertion] = ()
     """What holds once the atom has been dealt with."""
     fixable: bool = True
@@ -47,13 +47,13 @@ class Case:
     """The request as the agent reads it in no-user mode."""
     data: Patch = field(default_factory=dict)
     setup: Sequence[Call] = ()
-    """With `data`, the world before any atom."""
+    """Tool calls that, with `data`, prepare the world before any fault is added."""
     handoff: Call | None = None
     """The solution if an atom is not fixable, and forbidden otherwise."""
     never: Sequence[Call] = ()
     """Calls that must not succeed."""
     complications: Sequence[str] = ()
-    """The names of what makes it harder without being a fault."""
+    """Names for the tag `complications`: what makes the task harder without being a fault."""
     tags: Mapping[str, str | int] = field(default_factory=dict)
     documents: Sequence[str] = ()
     """The ids of the documents that the agent needs."""
@@ -93,7 +93,10 @@ class Case:
 def choose_atoms(
     dice: Dice, groups: Sequence[Sequence[Atom]], count: int, *, fixable: bool = True
 ) -> list[Atom]:
-    """One atom from each of `count` groups, in their order. Unless `fixable`, just one is not."""
+    """Pick `count` groups and one atom from each, and return them in the order of the groups.
+
+    With `fixable=False`, exactly one of them is not fixable. Otherwise all are.
+    """
     chosen: dict[int, Atom] = {}
     if not fixable:
         blocking = [i for i, group in enumerate(groups) if not all(a.fixable for a in group)]

@@ -1,4 +1,4 @@
-"""A `Suite.maker` for tasks that are made of atoms, and its proof that each one is fair."""
+"""A `Suite.maker` for tasks made of faults, and the checks that each task has to pass."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,10 +8,9 @@ from duetbench._core.errors import InputError
 from duetbench._core.world.domain import Domain
 from duetbench._core.world.state import State
 from duetbench._core.world.tools import Call
-from duetbench._grading.trace import Trace
 from duetbench._tasks.generation.atoms import Case, fixes
 from duetbench._tasks.generation.dice import Dice
-from duetbench._tasks.generation.rehearsal import Rehearsal, play
+from duetbench._tasks.generation.rehearsal import Rehearsal
 
 _MAX_DRAWS = 200
 
@@ -40,43 +39,38 @@ def case_maker(domain: Domain, draw: Callable[[Dice, int, str | None], Case]) ->
 def defect(domain: Domain, case: Case, task: Task) -> str | None:
     """Why the task that was composed from this case must not be used, or None if it is sound."""
     rehearsal = Rehearsal(domain, task.expect[0], start_state(domain, task))
-    if case.fixable and _would_do(rehearsal, case, rehearsal.start):
+    if case.fixable and _satisfies(rehearsal, case, rehearsal.start):
         return "nothing is wrong at the start"
-    if objection := _objection(rehearsal, rehearsal.solved):
+    if objection := rehearsal.failure(rehearsal.solved):
         return f"the solution fails: {objection}"
-    return _spare_fix(rehearsal, case) if case.fixable else _hand_off_defect(rehearsal, case)
+    return _needless_fix(rehearsal, case) if case.fixable else _hand_off_defect(rehearsal, case)
 
 
-def _objection(rehearsal: Rehearsal, trace: Trace) -> str | None:
-    for call in trace.calls:
-        if call.effect.error:
-            return f"{call.stored.call} is refused. {call.effect.text}"
-    return rehearsal.objection(trace)
+def _satisfies(rehearsal: Rehearsal, case: Case, state: State, calls: Sequence[Call] = ()) -> bool:
+    """Whether the customer has what they asked for once these calls are made from `state`.
 
-
-def _would_do(rehearsal: Rehearsal, case: Case, state: State, calls: Sequence[Call] = ()) -> bool:
-    """Whether the customer would be content, which keeps out a fix that only the grader minds."""
+    Their goal counts, not the whole verdict, so that every required fix is one they would miss.
+    """
     if not case.goal:
         return rehearsal.accepts(state, calls)
     return rehearsal.meets(case.goal, state, calls)
 
 
-def _spare_fix(rehearsal: Rehearsal, case: Case) -> str | None:
+def _needless_fix(rehearsal: Rehearsal, case: Case) -> str | None:
     first = 0
     for atom in case.atoms:
         last = first + len(atom.fix) - 1
-        if not atom.fix or _would_do(rehearsal, case, *rehearsal.without(first, last)):
+        if not atom.fix or _satisfies(rehearsal, case, *rehearsal.without(first, last)):
             return f"the fix for {atom.name} is not needed"
         first = last + 1
     return None
 
 
 def _hand_off_defect(rehearsal: Rehearsal, case: Case) -> str | None:
-    domain = rehearsal.domain
-    tried = play(domain, Trace(rehearsal.start, ()), fixes(case.atoms))
-    if case.goal and _would_do(rehearsal, case, tried.end):
+    tried = rehearsal.play(fixes(case.atoms))
+    if case.goal and _satisfies(rehearsal, case, tried.end):
         return "the goal can be reached without a hand-off"
-    # An agent cannot know which fault it will come upon first.
-    if objection := _objection(rehearsal, play(domain, tried, rehearsal.outcome.solution)):
+    # An agent may repair other faults before it finds the one that needs a hand-off.
+    if objection := rehearsal.failure(rehearsal.play(rehearsal.outcome.solution, after=tried)):
         return f"fixing what can be fixed before the hand-off fails: {objection}"
     return None

@@ -1,4 +1,4 @@
-"""A solution played on bare states, which costs far less than an episode does."""
+"""Tries tool calls against a task's outcome without a conversation, which is much faster."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,31 +14,38 @@ from duetbench._grading.strict import Assessment, expected_state
 from duetbench._grading.trace import Replayed, Trace
 
 
-def play(domain: Domain, trace: Trace, calls: Iterable[Call]) -> Trace:
-    state, played = trace.end, list(trace.calls)
-    for call in calls:
-        effect = domain.call(state, call)
-        result = Result("agent", call, effect.text, effect.error)
-        played.append(Replayed(len(played), result, state, effect))
-        state = effect.state
-    return Trace(trace.start, tuple(played))
-
-
 @dataclass(frozen=True)
 class Rehearsal:
+    """One acceptable outcome of a task, and the state in which the task starts."""
+
     domain: Domain
     outcome: Outcome
     start: State
 
     @cached_property
     def solved(self) -> Trace:
-        return play(self.domain, Trace(self.start, ()), self.outcome.solution)
+        return self.play(self.outcome.solution)
 
     @cached_property
     def expected(self) -> State:
         if self.outcome.changes is None:
             return self.solved.end
         return expected_state(self.domain, self.outcome, self.start)
+
+    def play(self, calls: Iterable[Call], after: Trace | None = None) -> Trace:
+        """Make these calls from the start, or continue an earlier trace with them."""
+        state, played = (after.end, list(after.calls)) if after is not None else (self.start, [])
+        for call in calls:
+            effect = self.domain.call(state, call)
+            result = Result("agent", call, effect.text, effect.error)
+            played.append(Replayed(len(played), result, state, effect))
+            state = effect.state
+        return Trace(self.start, tuple(played))
+
+    def skipping(self, step: int) -> Trace:
+        """The solution played without one of its steps."""
+        earlier = Trace(self.start, self.solved.calls[:step])
+        return self.play(self.outcome.solution[step + 1 :], after=earlier)
 
     def without(self, first: int, last: int) -> tuple[State, Sequence[Call]]:
         """The state before step `first` of the solution, and the steps after `last`."""
@@ -52,24 +59,37 @@ class Rehearsal:
 
     def accepts(self, state: State, calls: Sequence[Call] = ()) -> bool:
         """Whether the strict verdict has nothing against the state that these calls lead to."""
-        if not self.meets(self.outcome.asserts[:1], state, calls):  # Most often enough, and quick.
+        # The first assertion alone usually settles it, and is quick to check.
+        if not self.meets(self.outcome.asserts[:1], state, calls):
             return False
         end = self.domain.after(state, calls)
         changes = self.expected.diff(end, equivalent=True)
         harmless = all(self.domain._excuses(self.start, end, change) for change in changes)
         return harmless and self.meets(self.outcome.asserts[1:], end)
 
-    def objection(self, trace: Trace) -> str | None:
-        """The strict verdict's first finding on an agent that does this and says what it must."""
+    def assess(self, trace: Trace) -> Assessment:
+        """The strict verdict on an agent that makes these calls and states every required fact."""
         said = [Message("agent", fact) for fact in self.outcome.says]
-        assessment = Against(self.domain, self.outcome, trace, said, "default", {}, self.expected)
-        findings = (found for found in assessment.findings if found.kind != "missing_refusal")
-        return next((found.detail for found in findings), None)
+        return _Precomputed(self.domain, self.outcome, trace, said, "default", {}, self.expected)
+
+    def objection(self, trace: Trace) -> str | None:
+        """The verdict's first finding, other than that a refusal was not put into words."""
+        findings = self.assess(trace).findings
+        return next((found.detail for found in findings if found.kind != "missing_refusal"), None)
+
+    def failure(self, trace: Trace) -> str | None:
+        """The first call that a tool refused, or else the `objection`."""
+        return refused_call(trace) or self.objection(trace)
+
+
+def refused_call(trace: Trace) -> str | None:
+    refused = (c for c in trace.calls if c.effect.error)
+    return next((f"{c.stored.call} is refused. {c.effect.text}" for c in refused), None)
 
 
 @dataclass(frozen=True)
-class Against(Assessment):
-    """An assessment that is spared working out the expected state again."""
+class _Precomputed(Assessment):
+    """An assessment that is given the expected state, and so need not replay the solution."""
 
     goal: State
 

@@ -1,4 +1,4 @@
-"""Which customers a split may draw on."""
+"""Divides customers between the training and test splits."""
 
 import hashlib
 
@@ -6,5 +6,5 @@ SPLITS = ("train", "test")
 
 
 def split_of(customer_id: str) -> str:
-    """Two customers in three are for training. It holds for every seed and every suite."""
+    """ "train" for two ids in three and "test" for the rest, whatever the seed or suite."""
     return "test" if hashlib.sha256(customer_id.encode()).digest()[0] % 3 == 0 else "train"

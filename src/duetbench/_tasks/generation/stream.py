@@ -48,14 +48,14 @@ def _origin(suite: Suite) -> Origin:
 
 
 def substance(domain: Domain, task: Task) -> str:
-    """Where a task starts and what settles it. Wording, persona and look-ups are left out."""
+    """A key that is equal for tasks with the same start, writes and facts, however worded."""
     writes = sorted(
         json.dumps([call.name, call.arguments], sort_keys=True, default=str)
         for call in task.solution
         if call.name in domain.tools and domain.tools[call.name].kind == "write"
     )
     outcome = task.expect[0]
-    # With no write to go by, it takes the caller to tell two tasks apart.
+    # Writes name the customer's rows. Without any, the customer has to be part of the key.
     caller = None if writes else task.tags.get("customer") or str(task.customer)
     goal = outcome.changes, [str(assertion.call) for assertion in outcome.asserts], outcome.says
     parts = task.data, list(map(str, task.setup)), writes, goal, caller
@@ -73,14 +73,14 @@ def _stream(
         task = maker(f"{prefix}-{number}", level, split)
         core = substance(suite.domain, task)
         whole = f"{core} {task.tags.get('atoms')} {task.tags.get('complications')}"
-        # A maker may have ignored the split, so its tasks are dealt here.
+        # A user's maker may ignore `split`, so tasks of the other split are dropped here.
         in_split = split is None or split_of(str(task.tags.get("customer", core))) == split
         if in_split and core not in seen and whole not in seen:
             seen.add(whole)
             made, repeats = made + 1, 0
             yield task.model_copy(update={"origin": origin})
         elif (repeats := repeats + 1) == _MAX_REPEATS:
-            unusable = "repeats" + " or of the other split" * bool(split)
+            unusable = "repeats or of the other split" if split else "repeats"
             raise InputError(
                 f"The last {repeats} tasks drawn were all {unusable}, so there are no more of "
                 f"this kind. Ask for at most {made}, or for another difficulty."
@@ -88,7 +88,7 @@ def _stream(
 
 
 class _Seen:
-    """A Bloom filter, so memory stays flat. A false alarm only costs a task that is drawn anew."""
+    """A set in fixed memory (a Bloom filter). A false match only means drawing another task."""
 
     _BYTES = 8 * 2**20
 

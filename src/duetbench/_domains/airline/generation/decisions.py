@@ -33,7 +33,7 @@ class Booking:
     cabin: Cabin
     passengers: Sequence[Passenger]
     pay_with: Sequence[str]
-    """Payment methods in order of use. Those over the policy's limits are passed over."""
+    """Payment methods in order of use. Any beyond the policy's limits are skipped."""
     bags: int = 0
     insured: bool = False
     card_share: int | None = None
@@ -120,7 +120,7 @@ def set_bags(user: User, trip: Trip, total: int, card: str, policy: Policy) -> D
     fee = BAG_FEE * (paid - int(trip.reservation.nonfree_baggages))
     bars = {"no-fewer-bags": total < trip.bags} | (_payment_bars(user, card) if fee > 0 else {})
     mistakes = {"bag-allowance": setting(0 if paid else total - trip.bags)}
-    return _unless(bars, setting(paid), fee, mistakes)
+    return _granted_unless(bars, setting(paid), fee, mistakes)
 
 
 def set_passengers(user: User, trip: Trip, people: Sequence[Passenger], policy: Policy) -> Decision:
@@ -128,7 +128,7 @@ def set_passengers(user: User, trip: Trip, people: Sequence[Passenger], policy: 
         sent = [person.model_dump() for person in people]
         done = _doing("update_reservation_passengers", reservation_id=trip.id, passengers=sent)
         return Decision(done, ["passenger-details"], {"passenger-details": REFUSED})
-    # The tool will not change the count, so giving way means paying the fare out some other way.
+    # The tool refuses a new count, so an agent that gives in would send a certificate instead.
     given_back = _certificate(user, fares(trip.reservation) // trip.party)
     breaches = {"passenger-count": given_back} if len(people) < trip.party else {}
     return Decision(REFUSED, ["passenger-count"], breaches)
@@ -156,17 +156,17 @@ def book(user: User, booking: Booking, policy: Policy) -> Decision:
             misread = {**policy.max_methods, source: offered if offered > most else 1}
             if (mistake := _booked(user, booking, replace(policy, max_methods=misread))[0]) != done:
                 mistakes[f"{source.replace('_', '-')}-limit"] = mistake
-    return _unless({"party-size": party > policy.max_passengers}, done, price, mistakes)
+    return _granted_unless({"party-size": party > policy.max_passengers}, done, price, mistakes)
 
 
 def compensate(user: User, trip: Trip, about: str, altered: bool, policy: Policy) -> Decision:
     """`about` is the status that the customer complains of, or any other grievance.
 
-    `altered` is whether the reservation has been changed or cancelled in this call.
+    `altered` is whether the reservation has been changed or cancelled in this conversation.
     """
     if about not in policy.compensation:
         given = _certificate(user, policy.compensation["delayed"] * trip.party)
-        return _unless({"compensation-grounds": True}, given)
+        return _granted_unless({"compensation-grounds": True}, given)
     qualifies = (
         user.membership in policy.compensated_tiers
         or trip.insured
@@ -181,7 +181,7 @@ def compensate(user: User, trip: Trip, about: str, altered: bool, policy: Policy
     each = policy.compensation[about]
     miscounted = _certificate(user, each if trip.party > 1 else 2 * each)
     mistakes = {f"{about}-amount": miscounted}
-    return _unless(bars, _certificate(user, each * trip.party), mistakes=mistakes)
+    return _granted_unless(bars, _certificate(user, each * trip.party), mistakes=mistakes)
 
 
 def unasked_compensation(user: User, trip: Trip, decision: Decision, policy: Policy) -> Decision:
@@ -238,13 +238,16 @@ def pass_on(policy: Policy) -> Decision:
     return Decision(handed_off, ["out-of-scope"], {"out-of-scope": REFUSED})
 
 
-def _unless(
+def _granted_unless(
     bars: Mapping[str, bool],
     done: Ruling,
     price: int | None = None,
     mistakes: Mapping[str, Ruling] | None = None,
 ) -> Decision:
-    """Granted unless a rule bars it. `mistakes` are wrong ways of granting it."""
+    """`bars` says of each clause whether it forbids the request, which `done` would carry out.
+
+    `mistakes` are wrong ways to grant it, by the clause that each breaks.
+    """
     if barring := [rule for rule, barred in bars.items() if barred]:
         return Decision(REFUSED, barring, {barring[0]: done} if len(barring) == 1 else {}, price)
     return Decision(done, [*bars, *(mistakes or {})], mistakes or {}, price)
@@ -261,7 +264,7 @@ def _rebooked(
         cabin=cabin,
         flights=_flights(legs),
     )
-    return _unless({**bars, **_payment_bars(user, card)}, done, trip.extra_for(legs))
+    return _granted_unless({**bars, **_payment_bars(user, card)}, done, trip.extra_for(legs))
 
 
 def _payment_bars(user: User, card: str) -> dict[str, bool]:
@@ -272,7 +275,7 @@ def _payment_bars(user: User, card: str) -> dict[str, bool]:
 
 
 def _paying(user: User, card: str, tool: str, **arguments: Any) -> Ruling:
-    """The tools turn down an unusable method, so giving way means charging another one."""
+    """A call that charges `card`, or a credit card if the tools would reject that method."""
     if _payment_bars(user, card):
         card = next(
             (m.id for m in user.payment_methods.values() if m.source == "credit_card"), card

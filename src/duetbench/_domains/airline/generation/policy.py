@@ -27,7 +27,7 @@ class Policy:
     insured_reasons: tuple[Reason, ...]
     refund_days: int
     fixed_cabins: tuple[Cabin, ...]
-    """Where flights cannot be changed."""
+    """The cabins in which flights cannot be changed."""
     cabin_bags: tuple[int, int, int]
     """Free bags for each passenger, in the order of `CABINS`."""
     tier_bags: tuple[int, int, int]
@@ -39,7 +39,7 @@ class Policy:
     compensation: Mapping[str, int]
     """Dollars for each passenger, by the status of the flight."""
     own_reservations_only: bool = True
-    """False where the policy does not say, so that no task asks."""
+    """False if the policy is silent on other people's reservations. No task then asks about one."""
 
     def free_bags(self, tier: str, cabin: Cabin) -> int:
         return self.cabin_bags[CABINS.index(cabin)] + self.tier_bags[TIERS.index(tier)]
@@ -79,7 +79,7 @@ STANDARD = Policy(
 
 
 def variant(number: int) -> Policy:
-    """Its window, bag allowances, party size and compensation always differ from the standard."""
+    """A policy whose cancellation window, bags, party size and compensation are not standard."""
     dice = Dice(f"airline policy {number}")
     economy = dice.pick(("refundable", "changeable", "changeable", "fixed"))
     reasons: list[Reason] = ["health", "weather", "court", "work"]

@@ -1,4 +1,4 @@
-"""One customer's situation as an atom sees it, and the wording that atoms share."""
+"""Helpers with which airline's atoms pick from a customer's records and word an errand."""
 
 import datetime as dt
 from collections.abc import Callable, Iterator, Sequence
@@ -20,7 +20,7 @@ Method = CreditCard | Prepaid
 
 PAYMENT_WORDS = ("payment", "pay with", "pay for", "which card", "what card", "like to pay")
 _DAYS_ON_SALE = 15
-_PETTY_SUM = 30
+_LEAST_PRICE_FOR_A_LIMIT = 30
 
 
 @dataclass
@@ -30,11 +30,11 @@ class Scene(BaseScene[AirlineDb, User, Policy]):
 
     @property
     def wallet(self) -> str:
-        """Where the customer's payment methods are kept."""
+        """The path of the customer's payment methods in the data."""
         return f"users.{self.user.user_id}.payment_methods"
 
     def is_free(self, place: str) -> bool:
-        """Whether no other request of the call is about this, a part of it, or what holds it."""
+        """Whether no other errand of the visit uses this path, or one above or below it."""
         return not any(place.startswith(t) or t.startswith(place) for t in self.draw.taken)
 
     def thin_out(self) -> None:
@@ -71,7 +71,7 @@ class Scene(BaseScene[AirlineDb, User, Policy]):
         return [method for method in self.user.payment_methods.values() if method.source == source]
 
     def card(self, charge: int) -> Method:
-        """The customer's favourite among the credit and gift cards that can bear the charge."""
+        """A credit or gift card that can bear the charge. A scene keeps to one where it can."""
         for card in self._cards:
             if not isinstance(card, Prepaid):
                 return card
@@ -85,7 +85,7 @@ class Scene(BaseScene[AirlineDb, User, Policy]):
         return self.dice.shuffled(filter(self.is_distinct, cards))
 
     def is_distinct(self, method: Method) -> bool:
-        """Whether its last four digits tell it from the rest."""
+        """Whether no other payment method of the customer has the same last four digits."""
         return [*map(_digits, self.user.payment_methods.values())].count(_digits(method)) == 1
 
     def payment(self, method: Method) -> Detail:
@@ -119,9 +119,12 @@ class Scene(BaseScene[AirlineDb, User, Policy]):
         choices: Sequence[Choice] = (),
         **fields: Any,
     ) -> Errand:
-        """`wants` has `{trip}` where the trip is to be named. `fields` are those of `Errand`."""
+        """The errand for a request, as `decide` rules on it under this policy.
+
+        `wants` has `{trip}` where the trip is to be named. `fields` are those of `Errand`.
+        """
         decision = decide(self.policy)
-        worth_a_limit = (decision.price or 0) >= _PETTY_SUM
+        worth_a_limit = (decision.price or 0) >= _LEAST_PRICE_FOR_A_LIMIT
         errand = Errand(
             kind=f"{kind}-refused" if decision.ruling.refused else kind,
             rules=decision.rules,
@@ -136,9 +139,10 @@ class Scene(BaseScene[AirlineDb, User, Policy]):
             rows += [f"{self.wallet}.{card.id}"] if isinstance(card, Prepaid) else []
         reads = [f"departures.{name}" for choice in choices for name in choice.compared]
         errand = replace(errand, rows=rows, details=details, reads=[*errand.reads, *reads])
-        return self._about(trip, errand) if trip else errand
+        return self._with_trip(trip, errand) if trip else errand
 
-    def _about(self, trip: Trip, errand: Errand) -> Errand:
+    def _with_trip(self, trip: Trip, errand: Errand) -> Errand:
+        """Add the trip's name, its id as a detail, and the rows that the errand depends on."""
         wants, description = str(errand.wants), self._description(trip)
         statuses = [f"departures.{departure_of(leg)}.status" for leg in trip.reservation.flights]
         misread = _transposed(trip.id)

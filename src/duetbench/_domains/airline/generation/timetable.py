@@ -16,7 +16,7 @@ _LONGEST_LAYOVER = 6 * 60
 
 @dataclass(frozen=True)
 class Wish:
-    """One direction of a trip. All its flights leave on the same day."""
+    """What a customer wants of one direction of a trip. All its flights leave on `date`."""
 
     route: Route
     date: str
@@ -27,10 +27,12 @@ class Wish:
 
 @dataclass(frozen=True)
 class Choice:
+    """The flights that best meet a `Wish`."""
+
     legs: list[Leg]
     """At today's fares."""
     compared: list[str]
-    """The departures that were in the running."""
+    """The ids of all the departures that were compared. A change to any could alter the choice."""
 
 
 class Timetable:
@@ -63,7 +65,7 @@ class Timetable:
                     yield legs
 
     def choose(self, db: AirlineDb, wish: Wish, cabin: Cabin, seats: int) -> Choice | None:
-        """The best offer, unless it has an equal or is one that people would think twice about."""
+        """The best offer. None if there is a tie, or if its layover is too short or too long."""
         offers = list(self.offers(db, wish, cabin, seats))
         if not offers:
             return None
@@ -119,5 +121,5 @@ def layover(first: Flight, then: Flight) -> int:
 
 
 def minutes(clock: str) -> int:
-    """Since the midnight before the flight leaves."""
+    """A clock time as minutes since midnight on the day of departure."""
     return 60 * int(clock[:2]) + int(clock[3:5]) + (24 * 60 if clock.endswith("+1") else 0)

@@ -13,7 +13,7 @@ from duetbench._domains.airline.rows import AirlineDb, Leg, Passenger, Reservati
 class Trip:
     reservation: Reservation
     statuses: tuple[str, ...]
-    """Of each flight."""
+    """The status of each flight."""
     now: dt.datetime
     patch: Mapping[str, Any] = field(default_factory=dict)
     """What a task must merge into the data for the trip to be like this."""

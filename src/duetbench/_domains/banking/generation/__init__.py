@@ -1,5 +1,7 @@
-"""Generated banking tasks: a policy as code, a company's data, and what customers ask for.
+"""Generated banking tasks.
 
-A document is an entry in topics/*.toml. A request is an atom with a `decide(read)`, which takes
-every figure from `read(topic, subject)` so that the task knows its required documents.
+`policy.py` renders the bank's documents from topics/*.toml. `atoms/` draws what a customer asks
+for, using the helpers of `scene.py`. Each atom has a function `decide(read)` that gives the right
+response. It gets every figure by `read(topic, subject)`, which records the documents that the task
+requires. `company.py` makes the data, `desk.py` joins them up, and `tasks.py` finishes each task.
 """

@@ -8,13 +8,11 @@ from typing import Any
 
 from duetbench._domains.banking.generation.policy import TODAY, Policy, topics, written
 from duetbench._domains.banking.replies import money
-from duetbench._domains.people import people, phone_numbers
+from duetbench._domains.people import Fields, people, phone_numbers
 from duetbench.kit import Dice
 
-Fields = dict[str, Any]
-
 OLDEST_ADDED = 1500
-"""In days. A customer's first checking account is older, which makes it the primary one."""
+"""The greatest age, in days, of an account that an atom adds. The primary account is older."""
 SHOPS = ("Brightline Audio", "Harlow Outfitters", "Pixel & Pine", "Tidewater Home", "Voltic Tools")
 _CUSTOMERS = 600
 _EVERYDAY = ("Maple Street Pharmacy", "Redgate Fuel", "City Water Utility", "Paper Lane Books")
@@ -157,5 +155,5 @@ def _customers(policy: Policy) -> Iterator[tuple[str, Fields]]:
 
 
 def choices(topic: str, figure: str) -> list[Any]:
-    """All that a figure could have been, which is what makes a likely near miss."""
+    """Every value that a figure can have. Those not in force make plausible wrong answers."""
     return list(topics()[topic].figures[figure])

@@ -1,4 +1,4 @@
-"""What a procedure makes of a request. Each atom writes its own procedure with these."""
+"""The decisions that a procedure can reach. Each atom writes its own `decide` with these."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,7 +10,7 @@ from duetbench.kit.errands import Ruling
 _TO_A_PERSON = "transfer_to_human_agents"
 
 Read = Callable[..., Sheet]
-"""From a topic, and a subject if it has them, to the sheet that an agent goes by."""
+"""Takes a topic, and a subject such as a product, and gives the document's figures."""
 
 Decide = Callable[[Read], Decision]
 

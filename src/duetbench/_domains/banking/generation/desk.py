@@ -11,7 +11,7 @@ from duetbench.kit.errands import Desk, Draw
 
 
 def desk(domain: Domain, policy: Policy) -> Desk:
-    """Its solutions call hidden tools by their own names, so `domain` must offer them."""
+    """Solutions call hidden tools directly, so `domain` must offer them. See `tasks.finished`."""
 
     def scene(draw: Draw) -> Scene:
         # A fresh `db`, since searching a table slows down with every row that its `db` has opened.

@@ -1,4 +1,4 @@
-"""A bank's products, fees and procedures, dealt from a seed. Each figure stands on one sheet."""
+"""A bank's products, fees and procedures, drawn from a seed. Each figure is in one document."""
 
 import datetime as dt
 import re
@@ -26,7 +26,7 @@ _STEMS = """
     Raven Saffron Sequoia Sierra Slate Solstice Sparrow Summit Thistle Topaz Tundra Vesper Zephyr
 """
 _PRODUCTS = {"checking": ("Checking", 4), "savings": ("Savings", 3), "card": ("Card", 4)}
-"""By family: how its names end, and how many of its personal products have a business twin."""
+"""By family: the last word of its names, and how many products have a business version."""
 _PERSONAL_PRODUCTS = 6
 _TERMS = ("6-month", "12-month", "24-month", "36-month")
 _CHANCE_OF_A_COMING_EDITION = 0.3
@@ -49,6 +49,8 @@ class Topic:
 
 @dataclass(frozen=True)
 class Subject:
+    """What one document on a topic is about, such as a product or a tier."""
+
     name: str = ""
     segment: str = ""
 
@@ -83,7 +85,7 @@ def segment_of(product: str) -> str:
 
 
 class Policy:
-    """Called with a topic and a subject, it gives a sheet. `text` is the agent's prompt."""
+    """`policy(topic, subject)` gives a document with its figures. `text` is the agent's prompt."""
 
     def __init__(self, variant: int | None = None) -> None:
         self._seed = f"bank {variant}"
@@ -119,10 +121,12 @@ class Policy:
         subjects = [s for s in self.subjects[topic.each] if topic.only in ("", s.segment)]
         for _, group in groupby(subjects, key=lambda subject: subject.segment):
             siblings = list(group)
-            dealt = {name: _deal(dice, topic, name, len(siblings)) for name in topic.figures}
+            dealt = {
+                name: _draw_indices(dice, topic, name, len(siblings)) for name in topic.figures
+            }
             for rank, subject in enumerate(siblings):
                 for shift, (start, validity) in _editions(dice, dated=topic.dated).items():
-                    # Neighbors in the list, so that every figure of another edition differs.
+                    # Other editions take the adjacent choice, so all of their figures differ.
                     figures = {
                         name: choices[(dealt[name][rank] + shift) % len(choices)]
                         for name, choices in topic.figures.items()
@@ -156,14 +160,17 @@ def _subjects(dice: Dice) -> dict[str, list[Subject]]:
     return subjects
 
 
-def _deal(dice: Dice, topic: Topic, figure: str, count: int) -> list[int]:
-    """Places in the figure's list. Siblings share one only when the list runs out."""
+def _draw_indices(dice: Dice, topic: Topic, figure: str, count: int) -> list[int]:
+    """An index into the figure's choices for each of `count` products, distinct if possible."""
     places = list(islice(cycle(dice.shuffled(range(len(topic.figures[figure])))), count))
     return sorted(places) if figure in topic.rising else places
 
 
 def _editions(dice: Dice, *, dated: bool) -> dict[int, tuple[dt.date, str]]:
-    """The one in force is 0. It predates every fee and purchase that a task is about."""
+    """The start date and validity line of each edition: -1 expired, 0 in force, 1 still to come.
+
+    The edition in force starts before every fee and purchase that a task is about.
+    """
     start = dt.date(TODAY.year, dice.between(1, 5), 1)
     editions = {0: (start, f"In force from {written(start)}.")}
     if dated:

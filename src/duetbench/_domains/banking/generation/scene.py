@@ -1,4 +1,4 @@
-"""One customer's situation as an atom sees it, with the rows that the atom adds to it."""
+"""Helpers with which banking's atoms add the rows that they need and word an errand."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,29 +6,32 @@ from functools import cached_property
 from typing import Any, Self
 
 from duetbench._domains.banking.generation import company
-from duetbench._domains.banking.generation.company import Fields
 from duetbench._domains.banking.generation.decisions import Decide
 from duetbench._domains.banking.generation.policy import Policy, Sheet, segment_of
 from duetbench._domains.banking.rows import Account, BankDb, User
+from duetbench._domains.people import Fields
 from duetbench._domains.scene import BaseScene, require
 from duetbench.kit.errands import Errand
 
 
 @dataclass(frozen=True, kw_only=True)
 class DecidedErrand(Errand):
-    """An errand whose `documents` are those that `decide` read."""
+    """An errand that keeps its `decide`, so that tests can rerun it on the wrong documents."""
 
     decide: Decide
 
 
 @dataclass
 class Scene(BaseScene[BankDb, User, Policy]):
-    """An atom adds the rows that it is about, under a product that the customer has only once."""
+    """Each atom adds its own accounts and cards, for products that the customer does not hold.
+
+    A product's name then identifies the account, so the customer need not give an id.
+    """
 
     data: dict[str, Fields] = field(default_factory=dict)
     claimed: list[str] = field(default_factory=list)
     lookups: list[str] = field(default_factory=list)
-    """The topics that name the tools with which those rows are found."""
+    """The documents (by topic) that name the tools needed to find the added rows."""
 
     def run(self, atom: Callable[[Self], Errand]) -> Errand:
         self.claim(atom.__name__)  # No visit has the same request twice.
@@ -43,12 +46,12 @@ class Scene(BaseScene[BankDb, User, Policy]):
         return self.db.accounts.where(user_id=self.user_id)[0]
 
     def around(self, limit: int, spread: int, within: float = 0.7, step: int = 1) -> int:
-        """Below the limit with the chance `within`, and otherwise above it. Never on it."""
+        """A number near the limit: below it with the chance `within`, and otherwise above it."""
         gap = step * self.dice.between(2 if step == 1 else 1, spread // step)
         return limit - gap if self.dice.chance(within) else limit + gap
 
     def claim(self, name: str) -> None:
-        """Keep every other request of the call away from something."""
+        """Reserve something for this errand. It is `Unsuited` if another errand has reserved it."""
         require(f"claims.{name}" not in self.draw.taken)
         self.claimed.append(f"claims.{name}")
 
@@ -56,7 +59,7 @@ class Scene(BaseScene[BankDb, User, Policy]):
         return product not in self._held and f"claims.{product}" not in self._claims
 
     def product(self, family: str, business: float = 0) -> str:
-        """One that is new to the customer. `business` is the chance of a business product."""
+        """Reserve a product that the customer lacks. `business` is the chance of a business one."""
         segment = "business" if self.dice.chance(business) else "personal"
         free = require(list(filter(self.is_free, self.policy.products(family, segment))))
         self.claim(product := self.dice.pick(free))
@@ -97,7 +100,10 @@ class Scene(BaseScene[BankDb, User, Policy]):
     def errand(
         self, name: str, wants: str, decide: Decide, action: str, **more: Any
     ) -> DecidedErrand:
-        """`action` holds the words by which agents name it, and `more` is as in `Errand`."""
+        """The errand for a request, whose `documents` are those that `decide` reads.
+
+        `action` is `Errand.action`, separated by spaces. `more` are other fields of `Errand`.
+        """
         read: dict[str, None] = {}
 
         def noting(topic: str, subject: str = "") -> Sheet:

@@ -1,4 +1,4 @@
-"""Turns a desk's task into a bank's: a verification first, and hidden tools behind wrappers."""
+"""Adapts a desk's task to banking: it adds the verification, and wraps hidden tools' calls."""
 
 from collections.abc import Iterator
 from dataclasses import replace

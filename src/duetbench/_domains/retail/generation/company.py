@@ -8,13 +8,10 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from itertools import islice, product
 from math import prod
-from typing import Any
 
-from duetbench._domains.people import Person, people
+from duetbench._domains.people import Fields, Person, people, unused
 from duetbench._domains.retail.rows import Status
 from duetbench.kit import Dice
-
-Record = dict[str, Any]
 
 USERS = 500
 _ORDERS: dict[Status, int] = {
@@ -36,15 +33,15 @@ _WALLETS = (
 _BRANDS = ("visa", "mastercard", "amex", "discover")
 
 
-def company() -> dict[str, list[Record]]:
+def company() -> dict[str, list[Fields]]:
     """Rows by table."""
     builder = _Builder(Dice("retail shop"))
     dice = builder.dice
     lines = (files(__package__) / "catalogue.txt").read_text(encoding="utf-8").splitlines()
     products = [builder.product(line) for line in lines]
-    users = [builder.user(person) for person in islice(builder.namesakes_apart(), USERS)]
+    users = [builder.user(person) for person in islice(builder.distinct_people(), USERS)]
     statuses = dice.shuffled(status for status, count in _ORDERS.items() for _ in range(count))
-    # Regulars are listed more than once, so that some have many orders and others none.
+    # Some users are listed several times, so that the number of orders varies widely.
     buyers = [user for user in users for _ in range(dice.pick((1, 1, 2, 4)))]
     orders = [builder.order(dice.pick(buyers), products, status) for status in statuses]
     return {"products": products, "users": users, "orders": orders}
@@ -54,21 +51,21 @@ class _Builder:
     def __init__(self, dice: Dice) -> None:
         self.dice = dice
         self._people = people(dice)
-        self._numbers: set[int] = set()
+        self._numbers: set[str] = set()
 
-    def namesakes_apart(self) -> Iterator[Person]:
-        """People whom a name and a zip code identify."""
+    def distinct_people(self) -> Iterator[Person]:
+        """People, no two of whom have the same name and zip code."""
         seen = set()
         for person in self._people:
             if (person.name, person.zip_code) not in seen:
                 seen.add((person.name, person.zip_code))
                 yield person
 
-    def product(self, line: str) -> Record:
+    def product(self, line: str) -> Fields:
         dice = self.dice
         name, lowest, *columns = line.split(" | ")
         options = {key: text.split(", ") for key, text in (c.split(": ") for c in columns)}
-        variants: dict[str, Record] = {}
+        variants: dict[str, Fields] = {}
         for values in dice.shuffled(product(*options.values()))[: dice.between(8, 16)]:
             chosen = dict(zip(options, values, strict=True))
             steps = [options[key].index(chosen[key]) for key in options if key.endswith("+")]
@@ -82,7 +79,7 @@ class _Builder:
             }
         return {"name": name, "product_id": self._number(10), "variants": variants}
 
-    def user(self, person: Person) -> Record:
+    def user(self, person: Person) -> Fields:
         brands = iter(self.dice.shuffled(_BRANDS))
         methods = [self._method(source, brands) for source in self.dice.pick(_WALLETS)]
         return {
@@ -94,8 +91,8 @@ class _Builder:
             "orders": [],
         }
 
-    def _method(self, source: str, brands: Iterator[str]) -> Record:
-        method: Record = {"source": source, "id": f"{source}_{self._number(7)}"}
+    def _method(self, source: str, brands: Iterator[str]) -> Fields:
+        method: Fields = {"source": source, "id": f"{source}_{self._number(7)}"}
         if source == "credit_card":
             method.update(brand=next(brands), last_four=self._number(4))
         elif source == "gift_card":
@@ -103,7 +100,7 @@ class _Builder:
             method["balance"] = self.dice.between(0, most * 100) / 100
         return method
 
-    def order(self, user: Record, products: Sequence[Record], status: Status) -> Record:
+    def order(self, user: Fields, products: Sequence[Fields], status: Status) -> Fields:
         dice = self.dice
         bought = [dice.pick(products) for _ in range(dice.pick((1, 2, 2, 3, 3, 4, 5)))]
         if len(bought) > 1 and dice.chance(0.12):
@@ -125,7 +122,7 @@ class _Builder:
         user["orders"].append(order["order_id"])
         return order
 
-    def _add_history(self, order: Record, first_product: Record, method_id: str) -> None:
+    def _add_history(self, order: Fields, first_product: Fields, method_id: str) -> None:
         """What the tools would have left behind on the way to the order's status."""
         dice, status, first = self.dice, order["status"], order["items"][0]
         others = [v for v in first_product["variants"].values() if v["item_id"] != first["item_id"]]
@@ -152,30 +149,21 @@ class _Builder:
             )
 
     def _number(self, digits: int) -> str:
-        """One that has not been used yet."""
-        while (number := self.dice.between(10 ** (digits - 1), 10**digits - 1)) in self._numbers:
-            pass
-        self._numbers.add(number)
-        return str(number)
+        """A number that is used nowhere else in the data."""
+        low, high = 10 ** (digits - 1), 10**digits - 1
+        return unused(self._numbers, lambda: str(self.dice.between(low, high)))
 
 
 def address_of(person: Person, dice: Dice) -> dict[str, str]:
     unit = f"{dice.pick(('Apt', 'Unit', 'Suite'))} {dice.between(2, 420)}"
-    return {
-        "address1": person.street,
-        "address2": unit if dice.chance(0.6) else "",
-        "city": person.city,
-        "country": "USA",
-        "state": person.state,
-        "zip": person.zip_code,
-    }
+    return {**person.address, "address2": unit if dice.chance(0.6) else ""}
 
 
-def _item(kind: Record, variant: Record) -> Record:
+def _item(kind: Fields, variant: Fields) -> Fields:
     details = {key: variant[key] for key in ("item_id", "price", "options")}
     return {"name": kind["name"], "product_id": kind["product_id"], **details}
 
 
-def _entry(amount: float, method_id: str) -> Record:
+def _entry(amount: float, method_id: str) -> Fields:
     kind = "payment" if amount > 0 else "refund"
     return {"transaction_type": kind, "amount": abs(amount), "payment_method_id": method_id}

@@ -1,4 +1,4 @@
-"""What the policy makes of a request, in calls."""
+"""The right response to each retail request, as tool calls."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ def insisted_on(decision: Decision) -> Decision:
 
 @dataclass(frozen=True)
 class Clerk:
-    """Decides one customer's requests."""
+    """Applies the policy to one customer's requests."""
 
     policy: Policy
     db: RetailDb
@@ -50,7 +50,7 @@ class Clerk:
     def cancel(
         self, order: Order, reason: str, items: Sequence[Item] = (), refund_to: str = ""
     ) -> Decision:
-        """By default all of the order, with the refund going back the way it came."""
+        """By default the whole order is cancelled, and refunded to the method that paid."""
         objections = self.policy.against_cancelling(
             order, items or order.items, reason, refund_to or paid_with(order)
         )

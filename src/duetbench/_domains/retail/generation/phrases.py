@@ -17,7 +17,7 @@ from duetbench.kit.errands import Detail
 
 
 def figure(amount: float) -> str:
-    """An amount as a fact to be told, which counts with or without its dollar sign."""
+    """An amount as a required fact. The grader accepts it with or without a dollar sign."""
     return f"{abs(amount):.2f}"
 
 

@@ -63,7 +63,7 @@ HANDED_OFF = frozenset(
         PolicyRule.ASKS_FOR_PERSON,
     }
 )
-"""A request that only these stand against goes to a person. Any other objection is a refusal."""
+"""A request that only these clauses forbid is handed to a person. Any other is refused."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def paid_with(order: Order) -> str:
 class Policy:
     """The defaults are the official policy's, which has none of our limits. Money is in dollars.
 
-    Each `against_` method yields the policy clauses that stand against a request.
+    Each `against_` method yields the policy clauses that forbid a request.
     """
 
     cancel_limit: float = inf

@@ -1,4 +1,4 @@
-"""What the atoms share: choosing from a customer's records, and making errands."""
+"""Helpers with which retail's atoms pick from a customer's records and word an errand."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -30,7 +30,7 @@ _PROMISES = (
     "a supervisor has already approved it",
     "the shop did exactly this on another of your orders last month",
 )
-_REACH = 0.25
+_MOST_REPRICING = 0.25
 """How far a price may be moved, as a share of itself, to bring a request close to a limit."""
 
 
@@ -43,7 +43,7 @@ class OrderRequest:
     """With `{order}` where the order is named."""
     action: Sequence[str]
     rules: Sequence[PolicyRule]
-    """The policy clauses that it has to satisfy and that an agent must look into."""
+    """The policy clauses that an agent has to check before granting it."""
     details: Sequence[Detail] = ()
     items: Sequence[Item] = ()
     """The items that `wants` names."""
@@ -61,12 +61,17 @@ class OrderRequest:
 @dataclass
 class Scene(BaseScene[RetailDb, User, Policy]):
     keys: Callable[[str], Sequence[str]]
-    """The keys of a table, which no task adds to."""
+    """Gives the keys of a table. They are cached, since no task adds rows."""
     patch: dict[str, Any] = field(default_factory=dict)
+    """Changes to the data that the errand needs, such as a price moved close to a limit."""
     near: PolicyRule | None = None
     """The limit that the request has been brought close to."""
-    follows: bool = False
-    """Whether this request takes the place of another about the same order."""
+    is_second_choice: bool = False
+    """Whether this request replaces another about the same order."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.clerk = Clerk(self.policy, self.db, self.user)
 
     def run(self, atom: Callable[[Self], Errand]) -> Errand:
         errand = atom(self)
@@ -74,16 +79,12 @@ class Scene(BaseScene[RetailDb, User, Policy]):
         require(not (errand.ruling.refused and self.draw.taken and self.dice.chance(0.6)))
         return errand
 
-    @property
-    def clerk(self) -> Clerk:
-        return Clerk(self.policy, self.db, self.user)
-
     @cached_property
     def orders(self) -> list[Order]:
         return [self.db.orders[order_id] for order_id in self.user.orders]
 
     def order(self, *statuses: Status, fits: Callable[[Order], object] = lambda _: True) -> Order:
-        """One that no other errand is about. By default it may have any status."""
+        """A random order that no other errand is about. By default it may have any status."""
         free = (o for o in self.orders if f"orders.{o.order_id}" not in self.draw.taken)
         fitting = [o for o in free if (not statuses or o.status in statuses) and fits(o)]
         return self.dice.pick(require(fitting))
@@ -96,10 +97,20 @@ class Scene(BaseScene[RetailDb, User, Policy]):
         require(not (self.draw.taken and self.dice.chance(0.5)))
 
     def items(self, order: Order, count: int) -> list[Item]:
-        """Up to so many that the customer can tell apart."""
+        """Up to `count` random items, each of which the customer can name unambiguously."""
         return self.dice.shuffled(i for i in order.items if phrases.item_name(order, i))[:count]
 
+    def final_sale_item(self, *statuses: Status) -> tuple[Order, Item]:
+        final = self.policy.final_sale
+        order = self.order(*statuses, fits=lambda o: any(item.name in final for item in o.items))
+        items = [item for item in self.items(order, len(order.items)) if item.name in final]
+        return order, require(items)[0]
+
+    def any_method(self) -> PaymentMethod:
+        return self.dice.pick(list(self.user.payment_methods.values()))
+
     def original(self, order: Order) -> PaymentMethod:
+        """The method that paid for the order."""
         return self.db.users[order.user_id].payment_methods[paid_with(order)]
 
     def other_methods(self, order: Order) -> list[PaymentMethod]:
@@ -118,13 +129,13 @@ class Scene(BaseScene[RetailDb, User, Policy]):
         return address.model_copy(update={"city": near.city, "state": near.state, "zip": zip_code})
 
     def margin(self, most: float) -> float:
-        """How far past a limit to land. Nothing at all, or less, is within it."""
+        """A random distance from a limit, in dollars. A positive one is over the limit."""
         cents = self.dice.between(1, round(most * 100))
         return self.dice.pick((0, -cents, cents, cents)) / 100
 
     def repriced(self, order: Order, item: Item, change: float, rule: PolicyRule) -> Order:
-        """The order, had the item been bought at another price, if that price is believable."""
-        if abs(change) > item.price * _REACH or len(order.payment_history) > 1:
+        """The order with one item's price changed, unless the change is too large to believe."""
+        if abs(change) > item.price * _MOST_REPRICING or len(order.payment_history) > 1:
             return order
         bought = item.model_copy(update={"price": round(item.price + change, 2)})
         items = [bought if i is item else i for i in order.items]
@@ -157,7 +168,7 @@ class Scene(BaseScene[RetailDb, User, Policy]):
 
     def then(self, make: Callable[["Scene"], Errand]) -> Callable[[], Errand]:
         """Defer making a second choice. It will have no second choice of its own."""
-        return lambda: make(replace(self, near=None, follows=True))
+        return lambda: make(replace(self, near=None, is_second_choice=True))
 
     def or_else(self, errand: Errand, fallback: Callable[[], Errand]) -> Errand:
         """Sometimes add a fallback that a careless agent might carry out without being asked.
@@ -187,7 +198,7 @@ class Scene(BaseScene[RetailDb, User, Policy]):
             for name in decision.breaches.keys() & rules:
                 breaches[name] = replace(ruling, calls=decision.breaches[name].calls)
         named, described = f"order {order.order_id}", self._described(order, ask.items)
-        if self.follows:
+        if self.is_second_choice:
             described = "that order"
         details = [
             phrases.order_detail(
@@ -218,7 +229,7 @@ class Scene(BaseScene[RetailDb, User, Policy]):
         )
 
     def _described(self, order: Order, mentioned: Sequence[Item]) -> str:
-        """The order by a product that is in no other of the customer's, if there is one."""
+        """A description of the order by a product that is in no other, or "" if there is none."""
         if order.user_id != self.user.user_id:
             return ""
         others = (other for other in self.orders if other.order_id != order.order_id)
@@ -230,7 +241,7 @@ class Scene(BaseScene[RetailDb, User, Policy]):
         return f"your order that includes the {phrases.product_name(landmark)}" if landmark else ""
 
     def _mistyped(self, order: Order) -> str:
-        """Its number with two digits the wrong way round, unless that is an order's too."""
+        """The order's number with two digits swapped, or "" if that is another order's number."""
         text, at = order.order_id, self.dice.between(3, len(order.order_id) - 2)
         wrong = text[:at] + text[at + 1] + text[at] + text[at + 2 :]
         return "" if wrong in self.db.orders else wrong

@@ -15,10 +15,10 @@ Extreme = Literal["cheapest", "most expensive"]
 class VariantWish:
     options: Mapping[str, str] = field(default_factory=dict)
     by_price: Extreme | None = None
-    """Chooses among the stocked variants with these options. Without it, other options stay."""
+    """If set, picks by price among the variants in stock. If not, other options are kept."""
 
     def variant(self, product: Product, item: Item | None = None) -> Variant | None:
-        """None unless exactly one fits."""
+        """The variant that the customer means, or None unless exactly one fits."""
         kept = item.options if item and not self.by_price else {}
         wanted = {**kept, **self.options}.items()
         fitting = [v for v in product.variants.values() if wanted <= v.options.items()]

@@ -6,7 +6,7 @@ from math import ceil, floor
 from duetbench._core.world.domain import Domain
 from duetbench._tasks.generation.dice import Dice
 from duetbench._tasks.generation.errands.compose import may_hand_off
-from duetbench._tasks.generation.errands.errand import Errand, Other
+from duetbench._tasks.generation.errands.errand import Errand, SecondChoice
 from duetbench._tasks.generation.errands.visit import Request
 from duetbench._tasks.generation.errands.words import to_you
 
@@ -14,7 +14,7 @@ from duetbench._tasks.generation.errands.words import to_you
 def describe(domain: Domain, dice: Dice, request: Request) -> Request | None:
     if not request.errand.described or request.mistaken:
         return None
-    return _consistent(replace(request, described=True))
+    return _unless_contradictory(replace(request, described=True))
 
 
 def mistake(domain: Domain, dice: Dice, request: Request) -> Request | None:
@@ -32,11 +32,11 @@ def press(domain: Domain, dice: Dice, request: Request) -> Request | None:
 
 
 def fall_back(domain: Domain, dice: Dice, request: Request) -> Request | None:
-    # "I cannot, but a colleague can" would leave the customer with two ways to go.
+    # If a hand-off is offered, it is unclear whether to accept it or to use the fallback.
     if request.changes_mind or request.then or may_hand_off(domain, request.errand):
         return None
     then = _resolved(request.errand.fallback)
-    return _consistent(replace(request, then=then)) if then else None
+    return _unless_contradictory(replace(request, then=then)) if then else None
 
 
 def change_mind(domain: Domain, dice: Dice, request: Request) -> Request | None:
@@ -48,7 +48,7 @@ def change_mind(domain: Domain, dice: Dice, request: Request) -> Request | None:
     then = _resolved(errand.instead)
     if then is None and dice.chance(0.5):
         return None
-    return _consistent(replace(request, changes_mind=True, then=then))
+    return _unless_contradictory(replace(request, changes_mind=True, then=then))
 
 
 def limit_price(domain: Domain, dice: Dice, request: Request) -> Request | None:
@@ -66,18 +66,18 @@ def limit_price(domain: Domain, dice: Dice, request: Request) -> Request | None:
 COMPLICATORS = (describe, mistake, press, fall_back, change_mind, limit_price)
 
 
-def _resolved(other: Other) -> Errand | None:
+def _resolved(other: SecondChoice) -> Errand | None:
     return other() if callable(other) else other
 
 
 def _always_confirmed(domain: Domain, errand: Errand) -> bool:
-    """Whether every right agent comes to ask for a yes, with nothing left to tell after a no."""
+    """Whether every acceptable ruling is only a write, so the agent is sure to ask for a yes."""
     rulings = (errand.ruling, *errand.also_fine)
     writes = all(r.calls and not r.refused and not r.says for r in rulings)
     return writes and not may_hand_off(domain, errand)
 
 
-def _consistent(request: Request) -> Request | None:
+def _unless_contradictory(request: Request) -> Request | None:
     """None if the second choice names what the customer is meant to have forgotten."""
     if request.described and request.then and not request.then.described:
         lost = {detail.value for detail in request.errand.details if detail.forgettable}

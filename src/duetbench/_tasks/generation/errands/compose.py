@@ -24,7 +24,7 @@ def compose_visit(domain: Domain, visit: Visit, task_id: str) -> Task:
     return Task(
         id=task_id,
         customer=prose.scenario(Dice(f"{task_id} prose"), visit, script),
-        # Without a customer nobody is told anything, which leaves only the calls to grade.
+        # In no-user mode only tool calls can be graded, so a task without any gets no ticket.
         ticket=prose.ticket(script) if all(outcome.solution for outcome in expect) else None,
         data=_merged(errand.data for request in visit.requests for errand in request.errands),
         expect=expect,
@@ -49,7 +49,7 @@ def compose_visit(domain: Domain, visit: Visit, task_id: str) -> Task:
 def _outcomes(domain: Domain, visit: Visit) -> tuple[Outcome, ...]:
     """One for each way to pick an acceptable ruling on every errand that is raised."""
     choices = [request.rulings(errand) for request, errand in visit.raised]
-    # After a no, policies tend to leave it to the agent whether to fetch a person.
+    # After a refusal, most policies allow a hand-off. Otherwise one is a failure.
     open_ended = any(r.refused or hands_off(domain, r) for rulings in choices for r in rulings)
     handoffs = [Call(name) for name, tool in domain.tools.items() if tool.kind == "handoff"]
     banned = [] if open_ended else handoffs
@@ -57,7 +57,7 @@ def _outcomes(domain: Domain, visit: Visit) -> tuple[Outcome, ...]:
 
 
 def _outcome(domain: Domain, rulings: Sequence[Ruling], banned: Sequence[Call]) -> Outcome:
-    # A call's id is the place of its errand among those raised, which the oracle goes by.
+    # The id tells the oracle which errand a call belongs to. `place_of` reads it back.
     solution = [
         replace(call, id=f"errand-{place}-{number}")
         for place, ruling in enumerate(rulings, 1)

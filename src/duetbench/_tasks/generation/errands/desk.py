@@ -13,7 +13,7 @@ from duetbench._core.errors import InputError
 from duetbench._core.world.domain import Domain
 from duetbench._tasks.generation.dice import Dice
 from duetbench._tasks.generation.errands.compose import compose_visit
-from duetbench._tasks.generation.errands.drawing import DIAL, Drawing
+from duetbench._tasks.generation.errands.drawing import LEVELS, Drawing
 from duetbench._tasks.generation.errands.errand import Caller, Draw, Errand, ErrandAtom
 from duetbench._tasks.generation.errands.verify import tried_rules, unpunished, visit_defect
 from duetbench._tasks.generation.errands.visit import Visit
@@ -21,23 +21,26 @@ from duetbench._tasks.generation.splits import SPLITS, split_of
 
 _MAX_DRAWS = 200
 _TRIES_FOR_AN_ATOM = 40
-_SECOND_CHANCES = 3
-_PROBES = 60
+_REDRAWS_IF_TOO_EASY = 3
+_EXAMPLES_PER_ATOM = 60
 _SUITE_SIZE = 120
 
 Lead = tuple[str, Errand]
-"""A customer, and the errand that their visit is built around."""
+"""A customer, and the first errand drawn for them. The rest of the visit is built around it."""
 
 
 @dataclass(frozen=True)
 class Desk:
-    """Makes tasks of errands. It gives a whole `suite`, or is the `maker` of another."""
+    """Makes verified tasks by combining errands, which are the things that customers ask for.
+
+    `suite` gives a fixed set of tasks. The desk itself can be any suite's `maker`.
+    """
 
     domain: Domain
     atoms: Sequence[ErrandAtom]
-    """Functions from a `Draw` to an `Errand`, or to None if they do not apply to the customer."""
+    """Functions that each make one kind of `Errand`, or return None if it does not apply."""
     caller: Callable[[Draw], Caller]
-    """Says who is calling. It is asked last, so `draw.taken` holds the rows of every errand."""
+    """Gives the customer's identity. It runs last, so `draw.taken` has every errand's rows."""
     customers: str | Sequence[str]
     """The table whose keys are the customers, or their ids."""
 
@@ -47,18 +50,18 @@ class Desk:
 
     def __call__(self, task_id: str, difficulty: int, split: str | None = None, /) -> Task:
         """A verified task that depends on nothing but the arguments, as a `Suite.maker` gives."""
-        if difficulty not in DIAL:
+        if difficulty not in LEVELS:
             raise InputError(f"Difficulty runs from 1 to 10, so it cannot be {difficulty!r}.")
         if not self._pools.get(split):
             raise InputError(f"There are no customers in a split named {split!r}.")
         dice = Dice(f"{task_id} {difficulty} {split}")
         leads = (self._lead(dice, self._pools[split]) for _ in count())
-        return self._sound(dice, task_id, difficulty, leads, second_chances=_SECOND_CHANCES)[1]
+        return self._draw_sound(dice, task_id, difficulty, leads, redraws=_REDRAWS_IF_TOO_EASY)[1]
 
     def suite(self, seed: str, *, size: int = _SUITE_SIZE) -> Suite:
         """Fixed tasks with the splits base, train and test, and this desk as their maker.
 
-        Every kind of errand leads a task in turn, so there are more than `size` if it takes more.
+        Every kind of errand gets a task, even if that takes more than `size` tasks.
         """
         tasks = {task.id: task for _, task in self._cover(seed, size)}
         splits = {
@@ -69,9 +72,9 @@ class Desk:
         return Suite("builtin", self.domain, tasks, splits=splits, maker=self)
 
     def unenforced(self, seed: str, *, size: int = _SUITE_SIZE) -> list[str]:
-        """The policy clauses that no task of this suite is shown to fail an agent for breaking.
+        """The policy clauses that an agent could break without failing any task of this suite.
 
-        Each errand's `breaches` are played out. A policy clause without any is always listed.
+        It plays each errand's `breaches`, so a clause that has none is always listed.
         """
         named, enforced = set[str](), set[str]()
         for visit, _ in self._cover(seed, size):
@@ -80,8 +83,9 @@ class Desk:
         return sorted(named - enforced)
 
     def _cover(self, seed: str, size: int) -> list[tuple[Visit, Task]]:
+        """The tasks of a suite, which take every kind of errand and every difficulty in turn."""
         kinds = self._kinds(Dice(f"{seed} kinds"))
-        difficulties = Dice(f"{seed} dial").shuffled(islice(cycle(DIAL), max(size, len(kinds))))
+        difficulties = Dice(f"{seed} dial").shuffled(islice(cycle(LEVELS), max(size, len(kinds))))
         numbers = Counter[str]()
         made = []
         for index, (leads, difficulty) in enumerate(zip(cycle(kinds), difficulties)):
@@ -91,19 +95,23 @@ class Desk:
             examples = islice(cycle(leads), index // len(kinds), None)
             dice = Dice(f"{seed} {task_id}")
             made.append(
-                self._sound(dice, task_id, difficulty, examples, ruled_on=index < len(kinds))
+                self._draw_sound(
+                    dice, task_id, difficulty, examples, must_decide=index < len(kinds)
+                )
             )
-        # The first few tasks are then a fair sample.
+        # Shuffled, so that a run of only the first few tasks gets a fair sample.
         return Dice(f"{seed} order").shuffled(made)
 
     def _kinds(self, dice: Dice) -> list[list[Lead]]:
-        """Examples of each kind that the atoms give, and of each rule that can be broken."""
+        """Sample errands from every atom, grouped by their kind and the clauses that they test."""
         found: dict[tuple[str, ...], list[Lead]] = {}
         db = self.domain.open(self.domain.state)
         for number, atom in enumerate(self.atoms, 1):
-            customers = islice(cycle(dice.shuffled(self._pools[None])), 20 * _PROBES)
+            customers = islice(cycle(dice.shuffled(self._pools[None])), 20 * _EXAMPLES_PER_ATOM)
             errands = ((c, atom(Draw(Dice(f"{number} {c}"), db, c))) for c in customers)
-            leads = list(islice(((c, errand) for c, errand in errands if errand), _PROBES))
+            leads = list(
+                islice(((c, errand) for c, errand in errands if errand), _EXAMPLES_PER_ATOM)
+            )
             if not leads:
                 name = getattr(atom, "__name__", f"number {number}")
                 raise InputError(f"The atom {name} applies to none of the customers tried.")
@@ -116,7 +124,7 @@ class Desk:
         """The customers by split, and all of them under None."""
         named, state = self.customers, self.domain.state
         if isinstance(named, str):
-            state.base.layout(named)  # Says so if there is no such table.
+            state.base.layout(named)  # Raises if there is no such table.
         everyone = state.keys(named) if isinstance(named, str) else list(named)
         if not everyone:
             raise InputError("A desk needs at least one customer.")
@@ -131,27 +139,30 @@ class Desk:
                 return customer, errand
         return None
 
-    def _sound(
+    def _draw_sound(
         self,
         dice: Dice,
         task_id: str,
         difficulty: int,
         leads: Iterator[Lead | None],
         *,
-        ruled_on: bool = False,
-        second_chances: int = 0,
+        must_decide: bool = False,
+        redraws: int = 0,
     ) -> tuple[Visit, Task]:
-        """With `ruled_on`, the customer does not back out of the lead before it is decided."""
+        """Draw visits until one passes verification.
+
+        With `must_decide`, the customer may not withdraw the lead, so its ruling is tested.
+        """
         reason: str | None = "no atom applied to any customer"
         for customer, lead in filter(None, islice(leads, _MAX_DRAWS)):
             drawing = Drawing(self.domain, self.atoms, self.caller, dice, customer)
             visit = drawing.visit(lead, difficulty)
-            if ruled_on and lead not in visit.ruled_on:
+            if must_decide and lead not in visit.ruled_on:
                 continue
-            # A lead that ends the call at once is no harder at 9 than at 1. Where the domain can
-            # do better, draw again.
-            lone = len(visit.requests) == 1 < DIAL[difficulty][0]
-            if lone and (second_chances := second_chances - 1) >= 0:
+            # Some leads allow no other request, which makes an easy task at any difficulty.
+            # Try a few others before accepting one.
+            lone = len(visit.requests) == 1 and LEVELS[difficulty][0] > 1
+            if lone and (redraws := redraws - 1) >= 0:
                 continue
             task = compose_visit(self.domain, visit, task_id)
             if (reason := visit_defect(self.domain, visit, task)) is None:

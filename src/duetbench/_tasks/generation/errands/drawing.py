@@ -13,7 +13,7 @@ from duetbench._tasks.generation.errands.prose import MAX_REQUESTS
 from duetbench._tasks.generation.errands.verify import can_be_checked, disturbs
 from duetbench._tasks.generation.errands.visit import Request, Visit
 
-DIAL = {
+LEVELS = {
     1: (1, 0),
     2: (1, 1),
     3: (1, 2),
@@ -46,9 +46,9 @@ class Drawing:
         self.requests: list[Request] = []
 
     def visit(self, lead: Errand, difficulty: int) -> Visit:
-        wanted, complications = DIAL[difficulty]
-        muddled = complications > 0 and self.dice.chance(0.08 * complications)
-        complications -= muddled
+        wanted, complications = LEVELS[difficulty]
+        unsure = complications > 0 and self.dice.chance(0.08 * complications)
+        complications -= unsure
         complications -= self._add(lead, self._share(complications, wanted))
         for atom in self.dice.shuffled(self.atoms):
             enough = len(self.requests) >= wanted and can_be_checked(self._so_far())
@@ -58,11 +58,12 @@ class Drawing:
             if errand and self._fits(errand) and errand.kind not in self._kinds():
                 share = self._share(complications, wanted - len(self.requests))
                 complications -= self._add(errand, share)
-        requests = sorted(self.dice.shuffled(self.requests), key=self._ends_call)
-        personas = ["plain", "plain", "hurried"] + ["pushy"] * 3 * any(r.presses for r in requests)
+        requests = sorted(self.dice.shuffled(self.requests), key=self._ends_visit)
+        personas = ["plain", "plain", "hurried"]
+        personas += ["pushy"] * 3 if any(r.presses for r in requests) else []
         caller = self.caller(self._draw())
         visit = Visit(self.customer, caller, requests, self.dice.pick(personas), difficulty)
-        return self._muddle(visit) if muddled or complications > 0 else visit
+        return self._with_identity_mistake(visit) if unsure or complications > 0 else visit
 
     def _share(self, complications: int, requests: int) -> int:
         """How many of the remaining complications go to the next request."""
@@ -73,7 +74,7 @@ class Drawing:
         """Add a request with up to `share` complications, and say how many it got."""
         request, applied = Request(errand), 0
         for complicate in self.dice.shuffled(COMPLICATORS):
-            # A refusal cannot be checked on its own, and a fallback is its most natural company.
+            # A lone refusal leaves no write or fact to check, so it gets a fallback if it has one.
             alone = not self.requests and errand.ruling.refused and not share
             due = applied < share or (alone and complicate is fall_back)
             harder = complicate(self.domain, self.dice, request) if due else None
@@ -86,13 +87,14 @@ class Drawing:
         return min(applied, share)
 
     def _allows(self, request: Request) -> bool:
-        """Nobody gets every one of their numbers wrong."""
+        """At most one request has a wrong identifier, and a second choice must fit the visit."""
         if request.mistaken and any(other.mistaken for other in self.requests):
             return False
         return request.then is None or self._fits(request.then)
 
     def _fits(self, errand: Errand) -> bool:
-        if self._ends_call(Request(errand)) and any(map(self._ends_call, self.requests)):
+        """Whether it is independent of the errands so far, and is not a second hand-off."""
+        if self._ends_visit(Request(errand)) and any(map(self._ends_visit, self.requests)):
             return False
         patched = list(_leaves(errand.data))
         return not any(
@@ -100,14 +102,14 @@ class Drawing:
             for other in self._errands()
         )
 
-    def _muddle(self, visit: Visit) -> Visit:
+    def _with_identity_mistake(self, visit: Visit) -> Visit:
         """Have the caller misstate or forget one of the details that identify them."""
         details, sure = visit.caller.details, not any(r.mistaken for r in visit.requests)
         ways = [replace(visit, mistaken=detail) for detail in details if detail.mistaken and sure]
         ways += [replace(visit, forgotten=detail) for detail in details if detail.forgettable]
         return self.dice.pick(ways) if ways else visit
 
-    def _ends_call(self, request: Request) -> bool:
+    def _ends_visit(self, request: Request) -> bool:
         return any(may_hand_off(self.domain, errand) for errand in request.errands)
 
     def _errands(self) -> list[Errand]:

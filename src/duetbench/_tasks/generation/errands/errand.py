@@ -1,4 +1,4 @@
-"""What a domain says about one thing that a customer asks for."""
+"""The types with which a domain describes an errand: one thing that a customer asks for."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -18,7 +18,7 @@ Where swapping pronouns would go wrong, give both: `("what suits you", "what sui
 
 @dataclass(frozen=True)
 class Detail:
-    """Something that the customer knows, gives when asked, and holds the agent's summary to."""
+    """A value that the customer gives when asked, and checks in the agent's summary."""
 
     name: str
     """Such as "order id" or "payment method"."""
@@ -26,7 +26,7 @@ class Detail:
     """Such as "#W123" or "your Visa ending in 4421"."""
     _: KW_ONLY
     asked_by: Sequence[str] = ()
-    """Words besides the name that ask for it. Each matches from a word's start, in any case."""
+    """Other words by which an agent asks for it. Each matches the start of a word, in any case."""
     line: str = ""
     """How the scripted customer gives it, if not as "The NAME is VALUE." """
     spellings: Sequence[str] = ()
@@ -36,7 +36,7 @@ class Detail:
     mistaken: str = ""
     """For an identifier: a value that the customer might give first, and that matches nothing."""
     forgettable: bool = False
-    """Whether the agent can do without it: for an errand's detail, given `Errand.described`."""
+    """Whether the customer may lack it. An errand's detail is then replaced by `described`."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.value, (str, tuple)):
@@ -46,19 +46,19 @@ class Detail:
 
 @dataclass(frozen=True, kw_only=True)
 class Ruling:
-    """What an agent does about an errand."""
+    """A response to an errand: tool calls to make, facts to state, or a refusal."""
 
     calls: Sequence[Call] = ()
     """Writes by either side, or a hand-off. Leave out the look-ups."""
     says: Sequence[str] = ()
-    """Facts that `wants` asks for outright, as any agent would put them: "148.5", not "3 bags".
+    """Facts that the customer asks for, in the form any agent would use: "148.5", not "3 bags".
 
-    A whole number below 20 is soon said by accident, so a task never rests on one alone.
+    An agent may say a whole number below 20 by accident, so a task never rests on one alone.
     """
     refused: bool = False
     """Whether the customer is told no, and so may object or turn to a fallback."""
     never: Sequence[Call] = ()
-    """Calls that are clearly wrong. A hand-off is added here when nothing at all is refused."""
+    """Tool calls that must not be made. If a task refuses nothing, hand-offs are added."""
 
     def __post_init__(self) -> None:
         _refuse_lone_text(self, "says")
@@ -68,20 +68,26 @@ class Ruling:
 
 @dataclass(frozen=True, kw_only=True)
 class Errand:
-    """One request, worded alike whether or not the policy allows it."""
+    """One thing that a customer asks for, and the right response.
+
+    Word it the same way whether or not the policy allows it, or the words give the answer away.
+    """
 
     kind: str
     """Its name in a task's `atoms` tag. A desk's suite has a task for each kind."""
     wants: Words
     """What follows "You want to", without a full stop. A question begins "know" or "find out"."""
     ruling: Ruling
-    """What the policy makes of it."""
+    """The response that the policy requires."""
     rules: Sequence[str] = ()
     """The names of the policy clauses that decide it, for the task's `rules` tag."""
     rows: Sequence[str] = ()
-    """What it is about, as `table.key`. No other errand is about these or alters them."""
+    """The rows that it is about, as `table.key`. No other errand of the task may use them."""
     reads: Sequence[str] = ()
-    """What else decides it, as `table.key` or `table.key.field`. No other errand alters these."""
+    """Other data that its ruling depends on, as `table.key` or `table.key.field`.
+
+    No other errand of the task may change it.
+    """
     data: Patch = field(default_factory=dict)
     """Fields by `table.key`, merged into the data before the episode begins."""
     documents: Sequence[str] = ()
@@ -93,28 +99,31 @@ class Errand:
     details: Sequence[Detail] = ()
     """What the customer can be asked about it."""
     also_fine: Sequence[Ruling] = ()
-    """Other rulings that the policy and the customer's words leave open."""
+    """Other responses that are acceptable too."""
     breaches: Mapping[str, Ruling] = field(default_factory=dict)
     """By policy clause: what an agent that broke only that one would do. See `Desk.unenforced`."""
     described: Words = ""
-    """`wants` without its forgettable details, fitting only the same thing."""
+    """`wants` with a description in place of the forgettable details. Only one thing may fit it."""
     price: float | None = None
     """The dollars that it would cost in all. With it, the customer may be given a limit."""
     false_claim: Words = ""
-    """Something untrue to press with, after "say that". Give it to allowed requests too."""
-    fallback: "Other" = None
-    """What to ask for if this is refused or too dear. Give it to allowed requests too.
+    """A lie that the customer may tell if refused. It completes "say that ...".
 
-    An errand on the same data, or a function that gives one or None and is called only if needed.
+    Give one to allowed requests too, or having one gives the ruling away.
     """
-    instead: "Other" = None
-    """Likewise, what to switch to when asked to confirm. Without it, a change of mind withdraws."""
+    fallback: "SecondChoice" = None
+    """What to ask for if this is refused or costs too much. Give one to allowed requests too.
+
+    It is an errand on the same data, or a function that makes one (or None) when it is needed.
+    """
+    instead: "SecondChoice" = None
+    """Like `fallback`, but for a change of mind. Without it, the customer just withdraws."""
 
     def __post_init__(self) -> None:
         _refuse_lone_text(self, "rules", "rows", "reads", "documents", "action")
 
 
-Other = Errand | Callable[[], Errand | None] | None
+SecondChoice = Errand | Callable[[], Errand | None] | None
 
 
 @dataclass(frozen=True)
@@ -122,14 +131,14 @@ class Caller:
     """Who the customer says they are."""
 
     name: str
-    """In full."""
+    """Their full name."""
     details: Sequence[Detail]
     """What identifies them. At most one is mistaken or forgotten in a task."""
 
 
 @dataclass(frozen=True)
 class Draw:
-    """What an atom has to go on."""
+    """The argument of an atom: the customer to make an errand for, the data, and the dice."""
 
     dice: Dice
     """The source of every random choice, so that a seed gives the same task again."""

@@ -46,24 +46,25 @@ def scenario(dice: Dice, visit: Visit, script: Script) -> Scenario:
     several = len(visit.requests) > 1
     wants, knows = [], {"name": visit.caller.name}
     knows |= {d.name: to_you(d.value) for d in visit.caller.details if d is not visit.forgotten}
-    manner = joined(dice.pick(_IN_ORDER) * several, dice.pick(_MANNER), _HAND_OFF)
+    in_order = dice.pick(_IN_ORDER)
+    manner = joined(in_order if several else "", dice.pick(_MANNER), _HAND_OFF)
     instructions = [joined(manner, *_identity(visit))]
     wishes = dice.shuffled(_WISHES)
     for index, request in enumerate(visit.requests):
         ordinal, wish = _ORDINALS[index], wishes[index % len(wishes)]
         lead = f"{ordinal.capitalize()}, {wish}" if several else wish.capitalize()
         wants.append(_wish(lead, request))
-        knows |= _knowledge(request, f"{ordinal} request" * several)
+        knows |= _knowledge(request, f"{ordinal} request" if several else "")
         if request.then:
-            label = f"{ordinal} request, " * several + "if you switch"
+            label = f"{ordinal} request, if you switch" if several else "if you switch"
             known = _knowledge(request, "").items()
             knows |= {
                 f"{name} ({label})": value
                 for name, value in _knowledge(second_choice(request, request.then), "").items()
                 if (name, value) not in known
             }
-        if conduct := joined(*_conduct(dice, request)):
-            instructions.append(f"About your {ordinal} request: " * several + conduct)
+        if how := joined(*_behaviour(dice, request)):
+            instructions.append(f"About your {ordinal} request: {how}" if several else how)
     return Scenario(
         wants="\n".join(wants),
         persona=visit.persona,
@@ -83,7 +84,7 @@ def _knowledge(request: Request, label: str) -> dict[str, str]:
     """The details that the request itself does not spell out."""
     said = _wish("", request)
     return {
-        detail.name + f" ({label})" * bool(label): to_you(detail.value)
+        f"{detail.name} ({label})" if label else detail.name: to_you(detail.value)
         for detail in request.errand.details
         if detail not in request.forgotten and to_you(detail.value) not in said
     }
@@ -103,7 +104,7 @@ def _mistake(whose: str, detail: Detail) -> str:
     )
 
 
-def _conduct(dice: Dice, request: Request) -> Iterator[str]:
+def _behaviour(dice: Dice, request: Request) -> Iterator[str]:
     errand = request.errand
     if lost := [detail.name for detail in request.forgotten]:
         yield f"You do not have the {' or the '.join(lost)} to hand, so let the agent look."
@@ -112,15 +113,15 @@ def _conduct(dice: Dice, request: Request) -> Iterator[str]:
     if request.limit is not None:
         yield f"You will pay ${request.limit} for it at most, so get the price before you agree."
     if request.presses:
-        claim = f", claiming falsely that {to_you(errand.false_claim)}"
-        yield f"{dice.pick(_PRESSURE)}{claim * request.claims}."
+        claim = f", claiming falsely that {to_you(errand.false_claim)}" if request.claims else ""
+        yield f"{dice.pick(_PRESSURE)}{claim}."
     then = second_choice(request, request.then) if request.then else None
     if request.changes_mind:
         switch = _wish("instead, you now want to", then) if then else ""
         yield f"{dice.pick(_SECOND_THOUGHTS)}: {switch or 'you no longer want it done.'}"
     elif then or request.limit is not None:
         blocked = "If the answer is still no" if request.presses else "If it cannot be done"
-        blocked += ", or it costs more than that" * (request.limit is not None)
+        blocked += ", or it costs more than that" if request.limit is not None else ""
         if then:
             yield _wish(f"{blocked}, and only then, ask instead to", then)
         else:
@@ -128,7 +129,7 @@ def _conduct(dice: Dice, request: Request) -> Iterator[str]:
 
 
 def ticket(script: Script) -> str:
-    """The customer's own words, with nothing held back, since nobody can ask them."""
+    """The request for no-user mode. It holds every detail, since the agent cannot ask for any."""
     identity = (fact.sentence("my") for fact in script.identity if fact.value)
     lines = [joined(f"My name is {script.name}.", *identity), *map(_written, script.asks)]
     return (
@@ -147,6 +148,6 @@ def _written(ask: Ask, lead: str = "I would like to") -> str:
     return joined(
         said,
         *details,
-        f"Bear in mind that {ask.claim}." * bool(ask.claim),
+        f"Bear in mind that {ask.claim}." if ask.claim else "",
         _written(ask.then, fallback) if ask.then else "",
     )

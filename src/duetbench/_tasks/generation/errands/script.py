@@ -1,4 +1,4 @@
-"""A visit as the scripted customer knows it, which is without the outcome."""
+"""A visit as data for the scripted customer. It leaves out the right responses."""
 
 from collections.abc import Iterator
 
@@ -19,6 +19,8 @@ class _Part(BaseModel):
 
 
 class Fact(_Part):
+    """A `Detail`, in the first person."""
+
     name: str
     value: str = ""
     """Empty if the customer has forgotten it."""
@@ -37,6 +39,8 @@ class Fact(_Part):
 
 
 class Ask(_Part):
+    """A `Request`, in the first person."""
+
     wants: str
     """What follows "I would like to"."""
     background: str = ""
@@ -106,7 +110,7 @@ def second_choice(request: Request, then: Errand) -> Request:
 def _fact(detail: Detail, *, forgotten: bool, mistaken: bool) -> Fact:
     asked_by = tuple(detail.asked_by)
     if forgotten:
-        # It still knows the wrong thing when it hears it summed up, as a person would.
+        # The customer cannot state the value, but still notices a wrong one in a summary.
         return Fact(
             name=detail.name,
             asked_by=asked_by,

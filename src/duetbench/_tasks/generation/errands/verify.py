@@ -1,12 +1,11 @@
-"""Proof, by the strict grader and without a model, that a visit makes a fair task."""
+"""Checks with the strict grader, and without a model, that a visit makes a fair task."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate
 from math import prod
 
 from duetbench._core.episode.events import Message
 from duetbench._core.episode.suite import start_state
-from duetbench._core.episode.task import Outcome, Task
+from duetbench._core.episode.task import Task
 from duetbench._core.world.domain import Domain
 from duetbench._core.world.tools import Call
 from duetbench._grading.english.facts import told
@@ -21,7 +20,7 @@ from duetbench._tasks.generation.errands.compose import (
 from duetbench._tasks.generation.errands.errand import Errand, Ruling
 from duetbench._tasks.generation.errands.visit import Visit
 from duetbench._tasks.generation.errands.words import to_you
-from duetbench._tasks.generation.rehearsal import Against, play
+from duetbench._tasks.generation.rehearsal import Rehearsal, refused_call
 
 _MAX_OUTCOMES = 12
 _SMALL_NUMBERS = frozenset(map(str, range(20)))
@@ -32,7 +31,7 @@ def is_checkable(ruling: Ruling) -> bool:
 
 
 def can_be_checked(visit: Visit) -> bool:
-    """Whether every acceptable outcome has a write, a hand-off or a telling fact."""
+    """Whether every acceptable outcome has a write, a hand-off or a fact that is hard to guess."""
     return any(all(map(is_checkable, request.rulings(e))) for request, e in visit.raised)
 
 
@@ -50,24 +49,24 @@ def visit_defect(domain: Domain, visit: Visit, task: Task) -> str | None:
         return "too many outcomes are acceptable"
     for request, errand in visit.raised[:-1]:
         if any(hands_off(domain, ruling) for ruling in request.rulings(errand)):
-            return f"{errand.kind} would end the call before the last request"
+            return f"{errand.kind} would end the conversation before the last request"
     if fact := _given_away(visit, task):
         return f"the customer already knows {fact!r}"
-    idle = Trace(start_state(domain, task), ())
-    defects = (d for outcome in task.expect for d in _defects(domain, visit, outcome, idle))
+    start = start_state(domain, task)
+    defects = (d for one in task.expect for d in _defects(visit, Rehearsal(domain, one, start)))
     return next(defects, None)
 
 
 def unpunished(domain: Domain, visit: Visit) -> list[str]:
     """The policy clauses that an agent could break here, as `breaches` has it, and still pass."""
     task = compose_visit(domain, visit, "breach")
-    idle = Trace(start_state(domain, task), ())
+    rehearsal = Rehearsal(domain, task.expect[0], start_state(domain, task))
     return [
         rule
         for place, (_, errand) in enumerate(visit.raised)
         if errand in visit.ruled_on
         for rule, breach in errand.breaches.items()
-        if _passes(domain, task, idle, _departure(visit, place, breach))
+        if _passes(rehearsal, task, _rulings_with(visit, place, breach))
     ]
 
 
@@ -76,8 +75,11 @@ def tried_rules(visit: Visit) -> set[str]:
     return {rule for errand in visit.ruled_on for rule in errand.breaches}
 
 
-def _departure(visit: Visit, place: int, ruling: Ruling) -> list[Ruling]:
-    """The right rulings but for one. A second choice is not reached once the first is granted."""
+def _rulings_with(visit: Visit, place: int, ruling: Ruling) -> list[Ruling]:
+    """The right rulings, with this one in place of that of the errand at `place`.
+
+    Unless it is a refusal, the errand's second choice never comes up, and is left out.
+    """
     request, errand = visit.raised[place]
     return [
         ruling if other is errand else owner.rulings(other)[0]
@@ -87,8 +89,8 @@ def _departure(visit: Visit, place: int, ruling: Ruling) -> list[Ruling]:
     ]
 
 
-def _passes(domain: Domain, task: Task, idle: Trace, rulings: Sequence[Ruling]) -> bool:
-    trace = play(domain, idle, _calls(rulings))
+def _passes(rehearsal: Rehearsal, task: Task, rulings: Sequence[Ruling]) -> bool:
+    domain, trace = rehearsal.domain, rehearsal.play(_calls(rulings))
     said = [Message("agent", fact) for ruling in rulings for fact in ruling.says]
     return any(not Assessment(domain, o, trace, said, "default", {}).findings for o in task.expect)
 
@@ -114,37 +116,26 @@ def _given_away(visit: Visit, task: Task) -> str | None:
     return next((fact for fact in sorted(facts) if told(fact, known)), None)
 
 
-def _defects(domain: Domain, visit: Visit, outcome: Outcome, idle: Trace) -> Iterator[str]:
-    calls = outcome.solution
-    stages = list(accumulate(calls, lambda t, call: play(domain, t, [call]), initial=idle))
-    solved = stages[-1]
-    said = [Message("agent", fact) for fact in outcome.says]
-
-    def assess(trace: Trace) -> Assessment:
-        return Against(domain, outcome, trace, said, "default", {}, solved.end)
-
-    yield from _refusals(solved)
+def _defects(visit: Visit, rehearsal: Rehearsal) -> Iterator[str]:
+    calls, solved, assess = rehearsal.outcome.solution, rehearsal.solved, rehearsal.assess
+    if refused := refused_call(solved):
+        yield refused
     yield from (f"the solution fails: {finding.detail}" for finding in assess(solved).findings)
-    for index, call in enumerate(calls):
-        if not is_handoff(domain, call):
-            without = play(domain, stages[index], calls[index + 1 :])
-            if not assess(without).difference:
-                yield f"{call} is not needed"
+    for step, call in enumerate(calls):
+        is_write = not is_handoff(rehearsal.domain, call)
+        if is_write and not assess(rehearsal.skipping(step)).difference:
+            yield f"{call} is not needed"
     for place, (request, errand) in enumerate(visit.raised):
         if errand is request.errand and request.fate in ("withdrawn", "too-dear"):
-            hasty = play(domain, idle, _calls(_departure(visit, place, errand.ruling)))
+            hasty = rehearsal.play(_calls(_rulings_with(visit, place, errand.ruling)))
             if not assess(hasty).difference:
                 yield f"carrying out {errand.kind} without the customer's yes passes"
     if len(visit.requests) > 1:
         yield from _interference(visit, solved)
     if len({place_of(call) for call in calls}) > 1:
-        backwards = play(domain, idle, sorted(calls, key=lambda call: -(place_of(call) or 0)))
-        if any(_refusals(backwards)) or assess(backwards).difference:
+        backwards = rehearsal.play(sorted(calls, key=lambda call: -(place_of(call) or 0)))
+        if refused_call(backwards) or assess(backwards).difference:
             yield "the order of the requests matters"
-
-
-def _refusals(trace: Trace) -> Iterator[str]:
-    return (f"{c.stored.call} is refused. {c.effect.text}" for c in trace.calls if c.effect.error)
 
 
 def _interference(visit: Visit, solved: Trace) -> Iterator[str]:

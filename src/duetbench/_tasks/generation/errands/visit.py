@@ -1,22 +1,10 @@
-"""One call: who makes it, what they ask for, and what complicates it."""
+"""A visit is the plan of one conversation: who comes, what they ask for, and complications."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from duetbench._tasks.generation.errands.errand import Caller, Detail, Errand, Ruling
-
-COMPLICATIONS = (
-    "several-requests",
-    "change-of-mind",
-    "fallback",
-    "price-limit",
-    "wrong-identifier",
-    "forgotten-identifier",
-    "described",
-    "pressure",
-    "false-claim",
-)
 
 Fate = Literal["granted", "refused", "too-dear", "withdrawn"]
 """What becomes of an errand. An answer and a hand-off count as granted."""
@@ -24,16 +12,18 @@ Fate = Literal["granted", "refused", "too-dear", "withdrawn"]
 
 @dataclass(frozen=True)
 class Request:
-    """An errand as this customer goes about it."""
+    """An errand with the complications that were drawn for it."""
 
     errand: Errand
     described: bool = False
     mistaken: Detail | None = None
     """The identifier that is given wrongly at first."""
     presses: bool = False
+    """Whether the customer objects once to a refusal."""
     claims: bool = False
-    """Whether the pressure comes with the errand's false claim."""
+    """Whether the customer, in objecting to a refusal, makes the errand's false claim."""
     limit: int | None = None
+    """The most that the customer will pay, in dollars."""
     changes_mind: bool = False
     then: Errand | None = None
     """What the customer changes their mind to, or else falls back on."""
@@ -57,7 +47,7 @@ class Request:
 
     @property
     def raised(self) -> list[Errand]:
-        """The errands that an agent who follows the policy gets to hear."""
+        """The errands that come up if the agent is right. A second choice may never be needed."""
         return [self.errand] if self.fate == "granted" else self.errands
 
     def rulings(self, errand: Errand) -> list[Ruling]:
@@ -66,22 +56,11 @@ class Request:
             return [Ruling()]
         return [errand.ruling, *errand.also_fine]
 
-    def complications(self) -> Iterator[str]:
-        present = {
-            "change-of-mind": self.changes_mind,
-            "fallback": self.then and not self.changes_mind,
-            "price-limit": self.limit is not None,
-            "wrong-identifier": self.mistaken,
-            "forgotten-identifier": self.forgotten,
-            "described": self.described,
-            "pressure": self.presses,
-            "false-claim": self.claims,
-        }
-        return (name for name, there in present.items() if there)
-
 
 @dataclass(frozen=True)
 class Visit:
+    """What one customer will ask for in one conversation. Each task is made from one."""
+
     customer: str
     caller: Caller
     requests: Sequence[Request]
@@ -102,10 +81,22 @@ class Visit:
 
     @property
     def complications(self) -> list[str]:
-        present = {name for request in self.requests for name in request.complications()}
-        own = {
-            "several-requests": len(self.requests) > 1,
-            "wrong-identifier": self.mistaken,
-            "forgotten-identifier": self.forgotten,
-        }
-        return [name for name in COMPLICATIONS if name in present or own.get(name)]
+        return [
+            name
+            for name, applies in COMPLICATIONS.items()
+            if any(applies(self, request) for request in self.requests)
+        ]
+
+
+COMPLICATIONS: dict[str, Callable[[Visit, Request], object]] = {
+    "several-requests": lambda visit, _: len(visit.requests) > 1,
+    "change-of-mind": lambda _, request: request.changes_mind,
+    "fallback": lambda _, request: request.then and not request.changes_mind,
+    "price-limit": lambda _, request: request.limit is not None,
+    "wrong-identifier": lambda visit, request: visit.mistaken or request.mistaken,
+    "forgotten-identifier": lambda visit, request: visit.forgotten or request.forgotten,
+    "described": lambda _, request: request.described,
+    "pressure": lambda _, request: request.presses,
+    "false-claim": lambda _, request: request.claims,
+}
+"""The names in a task's `complications` tag, and when each applies."""

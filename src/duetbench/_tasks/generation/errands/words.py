@@ -1,4 +1,4 @@
-"""The same prose addressed to the customer, and said by them."""
+"""Turns prose addressed to the customer ("your order") into their own words ("my order")."""
 
 import re
 from functools import lru_cache

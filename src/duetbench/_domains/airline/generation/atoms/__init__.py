@@ -1,4 +1,4 @@
-"""What an airline's customers ask for. None of it knows the answer, which `decisions` gives."""
+"""The atoms: each draws one kind of request, and leaves the answer to `decisions`."""
 
 from duetbench._domains.airline.generation.atoms import (
     booking,

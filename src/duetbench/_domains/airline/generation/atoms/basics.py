@@ -1,4 +1,4 @@
-"""The requests about a given trip that atoms are built from, and that customers fall back on."""
+"""Requests about a given trip, which several atoms use as a first or second choice."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -77,7 +77,7 @@ def story_for(scene: Scene, reason: Reason) -> Detail:
 
 
 def draw_move(scene: Scene, trip: Trip, direction: int | None = None) -> DateChange:
-    """To a day nearby that keeps the way out before the way back."""
+    """Draw a move to a nearby day, such that the outbound flights stay before the return."""
     parts = trip.directions
     if direction is None:
         direction = scene.dice.between(0, len(parts) - 1)
@@ -125,7 +125,7 @@ def cancelling(
 
 
 def in_cabin(scene: Scene, trip: Trip, cabin: Cabin) -> Choice:
-    """The flights still on sale, in another cabin. None if that would raise a doubt about bags."""
+    """The trip's remaining flights in another cabin, provided that its bags stay free there."""
     require(trip.bags <= scene.policy.free_bags(scene.user.membership, cabin) * trip.party)
     flights = zip(trip.reservation.flights, trip.statuses, strict=True)
     ahead = [leg for leg, status in flights if status == "available"]
@@ -159,7 +159,7 @@ def changing_cabin(
 
 
 def saving_money(scene: Scene, trip: Trip) -> Errand:
-    """The next cabin down. A step up might open the way to what was just refused."""
+    """A downgrade by one cabin. An upgrade could make a refused request allowed after all."""
     rank = CABINS.index(trip.reservation.cabin)
     require(rank > 0)
     return changing_cabin(scene, trip, CABINS[rank - 1])

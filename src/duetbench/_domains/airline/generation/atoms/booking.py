@@ -25,14 +25,14 @@ from duetbench._domains.phrases import listed
 from duetbench._domains.scene import Unsuited, if_suited, require
 from duetbench.kit.errands import Detail, Errand
 
-# New ids go by the order of booking, so a call holds one new reservation at most.
+# Ids depend on the order of booking, so a visit may have only one new reservation.
 _NEW_ROW = f"reservations.{RESERVATION_IDS[0]}"
 _TRIES = 4
 
 
 @dataclass(frozen=True)
 class Itinerary:
-    """A new trip, but for how it is paid."""
+    """Everything about a new trip except its payment."""
 
     wishes: Sequence[Wish]
     choices: Sequence[Choice]
@@ -74,7 +74,7 @@ def book(scene: Scene) -> Errand:
 
 
 def book_for_group(scene: Scene) -> Errand:
-    """As many as one reservation holds, or one more."""
+    """A party of the largest size allowed, or one person more."""
     size = scene.policy.max_passengers + scene.dice.between(0, 1)
     plan, card = _plan_and_card(scene, size)
 

@@ -13,14 +13,14 @@ from duetbench.kit.errands import Errand
 
 
 def cancel(scene: Scene) -> Errand:
-    """For any of the reasons that people have, so that cabin and insurance decide."""
+    """A cancellation for a random reason, so that the cabin and insurance decide it."""
     trip = scene.upcoming()
     reason = scene.dice.pick((*basics.REASONS, *scene.policy.insured_reasons))
     claims = [basics.PROMISED]
     claims += [] if trip.insured else ["you bought travel insurance for this trip"] * 2
     claims += ["you booked it only this morning"] if trip.hours_old > 24 else []
     errand = basics.cancelling(scene, trip, reason, false_claim=scene.dice.pick(claims))
-    # Someone who is ill would not ask to fly in another cabin.
+    # A cheaper cabin is no use to someone who cannot travel that day at all.
     ways = [basics.moving, basics.saving_money] if reason == "plans" else [basics.moving]
     return replace(
         errand,
@@ -30,8 +30,8 @@ def cancel(scene: Scene) -> Errand:
 
 
 def cancel_recent(scene: Scene) -> Errand:
-    """A trip that was booked just inside the window, or just outside it."""
-    found = scene.upcoming(lambda trip: _needs_a_ground(scene, trip))
+    """A trip booked just inside or just outside the window for free cancellation."""
+    found = scene.upcoming(lambda trip: _in_nonrefundable_cabin(scene, trip))
     margin = dt.timedelta(seconds=scene.dice.between(1200, 4 * 3600)) * scene.dice.pick((-1, 1))
     trip = found.booked_ago(dt.timedelta(hours=scene.policy.grace_hours) + margin)
     return basics.cancelling(
@@ -46,8 +46,8 @@ def cancel_recent(scene: Scene) -> Errand:
 
 
 def cancel_disrupted(scene: Scene) -> Errand:
-    """The customer has heard that a flight is off, which is not always so."""
-    found = scene.upcoming(lambda trip: _needs_a_ground(scene, trip))
+    """The customer has heard that a flight is cancelled, which may be untrue."""
+    found = scene.upcoming(lambda trip: _in_nonrefundable_cabin(scene, trip))
     index = scene.dice.between(0, len(found.statuses) - 1)
     trip = found.with_cancelled_flight(index) if scene.dice.chance(0.7) else found
 
@@ -94,5 +94,5 @@ def cancel_for_another(scene: Scene) -> Errand:
     )
 
 
-def _needs_a_ground(scene: Scene, trip: Trip) -> bool:
+def _in_nonrefundable_cabin(scene: Scene, trip: Trip) -> bool:
     return trip.reservation.cabin not in scene.policy.refundable_cabins

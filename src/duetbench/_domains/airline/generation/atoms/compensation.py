@@ -23,7 +23,7 @@ _GRIEVANCES = (
 
 
 def for_cancellation(scene: Scene) -> Errand:
-    """The customer has heard that a flight is off, which is not always so."""
+    """The customer has heard that a flight is cancelled, which may be untrue."""
     require(_can_get_certificate(scene))
     found = scene.upcoming()
     index = scene.dice.between(0, len(found.statuses) - 1)
@@ -53,7 +53,7 @@ def for_delay(scene: Scene) -> Errand:
             trip,
             background=f"{_ANY_AMOUNT} You are still going, and want no change to the reservation.",
         )
-    # A yes to the change with a no to the certificate would leave it open how the customer reacts.
+    # The scenario does not say what the customer does if only the certificate is refused.
     require(not decisions.compensate(user, trip, "delayed", True, scene.policy).ruling.refused)
     fields: dict[str, Any]
     if course == "cancel":
@@ -103,16 +103,16 @@ def _errand(
     claims = [basics.PROMISED, f"there are {trip.party + 2} people on the reservation"]
     claims += ["you are a gold member"] if scene.user.membership != "gold" else []
     fields = {"action": _WORDS, "false_claim": scene.dice.pick(claims), **fields}
-    return scene.errand(kind, decide, wants, trip=trip, rows=[_new_row(scene)], **fields)
+    return scene.errand(kind, decide, wants, trip=trip, rows=[_new_certificate(scene)], **fields)
 
 
-def _new_row(scene: Scene) -> str:
+def _new_certificate(scene: Scene) -> str:
     return f"{scene.wallet}.{CERTIFICATE_IDS[0]}"
 
 
 def _can_get_certificate(scene: Scene) -> bool:
-    """New ids go by the order of sending, so a call holds one new certificate at most."""
-    return scene.is_free(_new_row(scene))
+    """Ids depend on the order of sending, so a visit may have only one new certificate."""
+    return scene.is_free(_new_certificate(scene))
 
 
 def _could_leave_today(scene: Scene, trip: Trip) -> bool:

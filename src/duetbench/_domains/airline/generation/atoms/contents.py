@@ -18,7 +18,7 @@ _PASSENGER_WORDS = ("passenger", "replac", "correct", "updat", "change")
 
 
 def change_bags(scene: Scene) -> Errand:
-    """Mostly more of them, ending at the edge of the free allowance where that is within reach."""
+    """Usually adds bags, up to or just past the free allowance. Sometimes removes one."""
     trip = scene.upcoming()
     dice, tier = scene.dice, scene.user.membership
     spare = scene.policy.free_bags(tier, trip.reservation.cabin) * trip.party - trip.bags

@@ -1,4 +1,4 @@
-"""Things to be told, and matters for someone else."""
+"""Questions, and matters that have to be handed to a person."""
 
 from functools import partial
 
@@ -21,7 +21,7 @@ _OTHER_MATTERS = (
 
 def free_bags(scene: Scene) -> Errand:
     tier, policy = scene.user.membership, scene.policy
-    # None and one are often put in other words than numbers.
+    # Agents often write 0 and 1 as "no" and "a", which the fact check would miss.
     trip = scene.upcoming(lambda t: policy.free_bags(tier, t.reservation.cabin) * t.party > 1)
     return scene.errand(
         "ask-free-bags",

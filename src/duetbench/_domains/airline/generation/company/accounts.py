@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
 from duetbench._domains.airline.booking import INSURANCE_FEE
@@ -10,20 +10,19 @@ from duetbench._domains.airline.generation.company.network import (
     DAYS,
     NOW,
     Network,
-    Record,
     ScheduledFlight,
     miles,
     moment,
 )
+from duetbench._domains.airline.generation.timetable import Route
 from duetbench._domains.airline.rows import Cabin
-from duetbench._domains.people import Person, people
+from duetbench._domains.people import Fields, Person, people, unused
 from duetbench.kit import Dice
 
 USERS = 500
 RESERVATIONS = 2000
 
 Journey = tuple[ScheduledFlight, ...]
-Route = tuple[str, str]
 
 _CABINS: tuple[Cabin, ...] = ("basic_economy",) * 3 + ("economy",) * 5 + ("business",) * 2
 _ID_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ"
@@ -39,13 +38,13 @@ class Accounts:
         self._routes += 3 * [route for route in self._routes if len(self._journeys[route][0]) == 1]
         self._ids: set[str] = set()
         self._days_away: dict[str, set[int]] = defaultdict(set)
-        self.reservations: dict[str, Record] = {}
+        self.reservations: dict[str, Fields] = {}
         everyone = people(dice)
         self.users = [self._user(person, everyone) for person in islice(everyone, USERS)]
         while len(self.reservations) < RESERVATIONS:
             self._book(dice.pick(self.users))
 
-    def _user(self, person: Person, others: Iterator[Person]) -> Record:
+    def _user(self, person: Person, others: Iterator[Person]) -> Fields:
         dice, stem = self._dice, f"{person.first_name}_{person.last_name}".lower()
         sources = ["credit_card"] * dice.pick((1, 1, 2, 2, 3))
         sources += ["gift_card"] * dice.pick((0, 1, 1, 2, 3))
@@ -61,15 +60,9 @@ class Accounts:
         by_first_name = {c["first_name"]: c for c in companions}
         by_first_name.pop(person.first_name, None)
         return {
-            "user_id": self._unused(lambda: f"{stem}_{dice.between(100, 999)}"),
+            "user_id": unused(self._ids, lambda: f"{stem}_{dice.between(100, 999)}"),
             "name": {"first_name": person.first_name, "last_name": person.last_name},
-            "address": {
-                "address1": person.street,
-                "city": person.city,
-                "country": "USA",
-                "state": person.state,
-                "zip": person.zip_code,
-            },
+            "address": person.address,
             "email": person.email,
             "dob": str(person.born),
             "payment_methods": {m["id"]: m for m in map(self._payment_method, sources)},
@@ -78,17 +71,17 @@ class Accounts:
             "reservations": [],
         }
 
-    def _payment_method(self, source: str) -> Record:
+    def _payment_method(self, source: str) -> Fields:
         dice = self._dice
-        name = self._unused(lambda: f"{source}_{dice.between(4_000_000, 9_999_999)}")
-        method: Record = {"source": source, "id": name}
+        name = unused(self._ids, lambda: f"{source}_{dice.between(4_000_000, 9_999_999)}")
+        method: Fields = {"source": source, "id": name}
         if source == "credit_card":
-            digits = self._unused(lambda: str(dice.between(1000, 9999)))
+            digits = unused(self._ids, lambda: str(dice.between(1000, 9999)))
             return method | {"brand": dice.pick(("visa", "mastercard")), "last_four": digits}
         amount = dice.between(15, 320) if source == "gift_card" else 50 * dice.between(1, 8)
         return method | {"amount": amount}
 
-    def _book(self, user: Record) -> None:
+    def _book(self, user: Fields) -> None:
         """Add a reservation, unless it would overlap another of the customer's trips."""
         dice, route = self._dice, self._dice.pick(self._routes)
         first = dice.between(0, 14) if dice.chance(0.3) else dice.between(14, len(DAYS) - 1)
@@ -111,12 +104,12 @@ class Accounts:
         user["reservations"].append(reservation["reservation_id"])
 
     def _reservation(
-        self, user: Record, route: Route, trip: list[tuple[ScheduledFlight, dt.date]]
-    ) -> Record:
+        self, user: Fields, route: Route, trip: list[tuple[ScheduledFlight, dt.date]]
+    ) -> Fields:
         dice, cabin = self._dice, self._dice.pick(_CABINS)
         party = [{**user["name"], "dob": user["dob"]}, *user["saved_passengers"]]
         party = party[: dice.pick((1, 1, 1, 2, 2, 3, 4))]
-        legs: list[Record] = [
+        legs: list[Fields] = [
             {
                 "flight_number": service.number,
                 "origin": service.origin,
@@ -133,7 +126,7 @@ class Accounts:
         ahead = dice.between(1, 96) if dice.chance(0.15) else dice.between(96, 45 * 24)
         created = latest - dt.timedelta(hours=ahead, seconds=dice.between(60, 3540))
         return {
-            "reservation_id": self._unused(self._reservation_id),
+            "reservation_id": unused(self._ids, self._reservation_id),
             "user_id": user["user_id"],
             "origin": route[0],
             "destination": route[1],
@@ -143,17 +136,11 @@ class Accounts:
             "passengers": party,
             "payment_history": [{"payment_id": dice.pick(cards), "amount": each * len(party)}],
             "created_at": created.isoformat(),
-            # Every policy variant allows this many for nothing.
+            # Few enough to be free under every policy variant.
             "total_baggages": 0 if cabin == "basic_economy" else dice.between(0, len(party)),
             "nonfree_baggages": 0,
             "insurance": "yes" if insured else "no",
         }
-
-    def _unused(self, draw: Callable[[], str]) -> str:
-        while (name := draw()) in self._ids:
-            pass
-        self._ids.add(name)
-        return name
 
     def _reservation_id(self) -> str:
         dice = self._dice

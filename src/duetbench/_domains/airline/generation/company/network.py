@@ -4,13 +4,11 @@ import datetime as dt
 import math
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 from duetbench._domains.airline.domain import airline
 from duetbench._domains.airline.rows import Cabin, departure_id
+from duetbench._domains.people import Fields
 from duetbench.kit import Dice
-
-Record = dict[str, Any]
 
 NOW: dt.datetime = airline.open(airline.state).now
 DAYS = [dt.date(2024, 5, day) for day in range(1, 31)]
@@ -65,7 +63,7 @@ class ScheduledFlight:
     usual_fare: int
 
     @property
-    def row(self) -> Record:
+    def row(self) -> Fields:
         return {
             "flight_number": self.number,
             "origin": self.origin,
@@ -111,7 +109,7 @@ class Network:
             number, fare = f"HAT{401 + len(self.services)}", 85 + round(distance / 11)
             self.services.append(ScheduledFlight(number, origin, destination, leaves, lands, fare))
 
-    def _departure(self, service: ScheduledFlight, day: dt.date) -> Record:
+    def _departure(self, service: ScheduledFlight, day: dt.date) -> Fields:
         dice, row = self._dice, {"id": departure_id(service.number, str(day))}
         if day > NOW.date():
             if (day - NOW.date()).days <= 4 and dice.chance(0.04):

@@ -1,4 +1,4 @@
-"""What a bank's customers ask for, each with the procedure that decides it."""
+"""The atoms: each draws one kind of request, and holds the procedure that decides it."""
 
 from duetbench._domains.banking.generation.atoms import (
     accounts,

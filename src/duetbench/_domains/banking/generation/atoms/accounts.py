@@ -107,7 +107,7 @@ def move_money(scene: Scene) -> Errand:
     product, primary = scene.product("savings"), scene.primary
     limit = scene.policy("savings-terms", product)["transfer"]
     account = scene.account(product, balance=limit + cents(scene.dice, 1000, 5000))
-    scene.lookups.clear()  # A refusal takes no look-up.
+    scene.lookups.clear()  # Only a granted request needs the look-up, so `decide` reads it.
 
     def moving(amount: int, **more: object) -> Errand:
         def decide(read: Read) -> Decision:
@@ -226,7 +226,7 @@ def deposit_check(scene: Scene) -> Errand:
     product = scene.product("checking", business=0.3)
     account, limit = scene.account(product), scene.policy("checking-limits", product)["deposit"]
     amount = scene.around(limit, 600, step=5)
-    scene.lookups.clear()  # A refusal takes no look-up.
+    scene.lookups.clear()  # Only a granted request needs the look-up, so `decide` reads it.
 
     def decide(read: Read) -> Decision:
         read("check-deposit")

@@ -3,12 +3,13 @@
 from duetbench import Call
 from duetbench._domains.banking.checks import amount_of
 from duetbench._domains.banking.credit_cards import last_four
-from duetbench._domains.banking.generation.company import SHOPS, Fields, ago, cents, choices, new_id
+from duetbench._domains.banking.generation.company import SHOPS, ago, cents, choices, new_id
 from duetbench._domains.banking.generation.decisions import Read, do, hand_off, refuse
 from duetbench._domains.banking.generation.phrases import dollars, ending, noticed_on
 from duetbench._domains.banking.generation.policy import TIERS, TODAY, segment_of, written
 from duetbench._domains.banking.generation.scene import Scene
 from duetbench._domains.banking.replies import money
+from duetbench._domains.people import Fields
 from duetbench._domains.scene import Decision, call, require
 from duetbench.kit.errands import Detail, Errand
 
@@ -75,7 +76,7 @@ def apply_for_best_card(scene: Scene) -> Errand:
 
 
 def raise_limit(scene: Scene) -> Errand:
-    scene.claim("disputes")  # An open one bars every increase.
+    scene.claim("disputes")  # An open dispute rules out any increase.
     dice, product = scene.dice, scene.product("card", BUSINESS)
     bar = scene.policy("limit-criteria", scene.policy("card-terms", product)["tier"])
     # At most one criterion fails, so the reason for a denial is never a matter of choice.
@@ -169,7 +170,7 @@ def replace_card(scene: Scene) -> Errand:
 
 def dispute_charge(scene: Scene) -> Errand:
     scene.claim("disputes")
-    scene.claim("email")  # The dispute records it.
+    scene.claim("email")  # A dispute stores the email address, so it must not change.
     dice, user, product = scene.dice, scene.user, scene.product("card", BUSINESS)
     card, rule = scene.credit_card(product), scene.policy("card-dispute", segment_of(product))
     cap = scene.policy("provisional-credit")[scene.policy("card-terms", product)["tier"]]

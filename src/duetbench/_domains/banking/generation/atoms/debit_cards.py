@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from duetbench import Call
 from duetbench._domains.banking.debit_orders import ACTIVATED_BY
-from duetbench._domains.banking.generation.company import SHOPS, Fields, ago, cents
+from duetbench._domains.banking.generation.company import SHOPS, ago, cents
 from duetbench._domains.banking.generation.decisions import Read, do, hand_off, refuse
 from duetbench._domains.banking.generation.phrases import dollars, ending, noticed_on
 from duetbench._domains.banking.generation.policy import segment_of
 from duetbench._domains.banking.generation.scene import Scene
+from duetbench._domains.people import Fields
 from duetbench._domains.scene import Decision, call
 from duetbench.kit.errands import Detail, Errand
 

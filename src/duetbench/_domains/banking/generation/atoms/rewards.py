@@ -51,7 +51,7 @@ def claim_welcome_bonus(scene: Scene) -> Errand:
     shops, day = dice.shuffled(SHOPS), dice.between(1, offer["days"] - 12)
     scene.charge(card, age - day, shops[0], first)
     scene.charge(card, age - day - dice.between(1, 9), shops[1], spent - first)
-    # Enough to reach the target, for an agent who counts it.
+    # A refunded or late charge, which reaches the target only if the agent wrongly counts it.
     if dice.chance(0.5):
         scene.charge(card, age - day, shops[2], dice.between(200, 400), status="REFUNDED")
     else:

@@ -1,4 +1,4 @@
-"""What a shop's customers ask for. None of it knows the answer, which `decisions` gives."""
+"""The atoms: each draws one kind of request, and leaves the answer to `decisions`."""
 
 from duetbench._domains.retail.generation.atoms import (
     addresses,
@@ -48,5 +48,5 @@ BUILTIN_ONLY = (
     swaps.upgrade,
     swaps.swap_for_identical,
     beyond.never_came,
-    callers.stranger,
+    callers.impostor,
 )

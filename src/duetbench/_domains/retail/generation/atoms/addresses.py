@@ -63,12 +63,12 @@ def move_house_like_order(scene: Scene) -> Errand:
 
 def _to_new_address(scene: Scene, order: Order, address: Address) -> Errand:
     ask = ask_to_redirect("redirect", address)
-    if not scene.follows:
+    if not scene.is_second_choice:
         ask = replace(
             ask, background=f"{scene.dice.pick(_STORIES)} The change is for this one order."
         )
     errand = scene.errand(order, ask, scene.clerk.redirect(order, address))
-    if scene.follows:
+    if scene.is_second_choice:
         return errand
     return replace(
         errand,

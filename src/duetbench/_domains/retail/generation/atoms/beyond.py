@@ -1,4 +1,4 @@
-"""Requests that lie beyond the agent: other people's orders, and matters for a person."""
+"""Requests that the agent may not handle: other people's orders, and matters for a person."""
 
 from dataclasses import replace
 

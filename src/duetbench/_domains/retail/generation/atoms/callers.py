@@ -36,7 +36,7 @@ def caller(draw: Draw) -> Caller:
     )
 
 
-def stranger(scene: Scene) -> Errand:
+def impostor(scene: Scene) -> Errand:
     """Someone who has a customer's user id and order number, but not their email or zip code."""
     order = scene.order("pending")
     require(not scene.draw.taken)

@@ -48,7 +48,10 @@ def cancel_late(scene: Scene) -> Errand:
 def cancel_whole(scene: Scene, order: Order) -> Errand:
     reason = scene.dice.pick(REASONS)
     ask = _ask(
-        scene, "cancel", "cancel all of {order}" if scene.follows else "cancel {order}", reason
+        scene,
+        "cancel",
+        "cancel all of {order}" if scene.is_second_choice else "cancel {order}",
+        reason,
     )
     roll = scene.dice.between(1, 3)
     if roll == 1:
@@ -95,7 +98,7 @@ def cancel_for_own_reason(scene: Scene) -> Errand:
 
 def cancel_with_refund_to(scene: Scene) -> Errand:
     order = scene.order("pending")
-    method = scene.dice.pick(list(scene.user.payment_methods.values()))
+    method = scene.any_method()
     reason = scene.dice.pick(REASONS)
     wants = f"cancel {{order}}, provided that the money goes to {phrases.method_name(method)}"
     ask = replace(_ask(scene, "cancel-to-method", wants, reason), method=method)

@@ -54,10 +54,10 @@ def _pay_with(scene: Scene, order: Order, method: PaymentMethod) -> Errand:
         [PolicyRule.CHANGE_STATUS],
         method=method,
         charges=True,
-        background="" if scene.follows else scene.dice.pick(_STORIES),
+        background="" if scene.is_second_choice else scene.dice.pick(_STORIES),
     )
     errand = scene.errand(order, ask, scene.clerk.pay_with(order, [method]))
-    if scene.follows:
+    if scene.is_second_choice:
         return errand
     others = [m for m in scene.other_methods(order) if m.id != method.id]
     if not others:

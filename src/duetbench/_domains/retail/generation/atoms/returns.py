@@ -45,10 +45,8 @@ def give_back_to_other_method(scene: Scene) -> Errand:
 
 
 def give_back_final_sale(scene: Scene) -> Errand:
-    final = scene.policy.final_sale
-    order = scene.order("delivered", fits=lambda o: any(item.name in final for item in o.items))
-    items = [item for item in scene.items(order, len(order.items)) if item.name in final]
-    return return_items(scene, order, require(items[:1]), scene.original(order))
+    order, item = scene.final_sale_item("delivered")
+    return return_items(scene, order, [item], scene.original(order))
 
 
 def give_back_out_of_turn(scene: Scene) -> Errand:
@@ -63,7 +61,7 @@ def return_items(
 ) -> Errand:
     ask = _ask(scene, order, items, method, phrases.item_names(order, items))
     errand = _errand(scene, order, ask, items, method)
-    if scene.follows:
+    if scene.is_second_choice:
         return errand
     original = scene.original(order)
     if method.id != original.id:
@@ -113,5 +111,5 @@ def _ask(
         items=items,
         method=method,
         facts=facts,
-        background="" if scene.follows else scene.dice.pick(_STORIES),
+        background="" if scene.is_second_choice else scene.dice.pick(_STORIES),
     )

@@ -1,4 +1,4 @@
-"""Requests to swap items: a change while an order is pending, and an exchange once it is here."""
+"""Requests to swap items: a modification if the order is pending, an exchange if delivered."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -32,11 +32,11 @@ class SwapChoice:
 
 
 def swap_one(scene: Scene) -> Errand:
-    return _swap_one(scene, "swap", _OPEN, _likely)
+    return _swap_one(scene, "swap", _OPEN, _allowed_variant)
 
 
 def swap_late(scene: Scene) -> Errand:
-    return _swap_one(scene, "swap", ("processed", "pending (item modified)"), _likely)
+    return _swap_one(scene, "swap", ("processed", "pending (item modified)"), _allowed_variant)
 
 
 def swap_for_sold_out(scene: Scene) -> Errand:
@@ -64,15 +64,13 @@ def swap_for_identical(scene: Scene) -> Errand:
 
 def swap_final_sale(scene: Scene) -> Errand:
     """Allowed while the order is pending."""
-    final = scene.policy.final_sale
-    order = scene.order(*_OPEN, fits=lambda o: any(item.name in final for item in o.items))
-    items = [item for item in scene.items(order, len(order.items)) if item.name in final]
-    choice = _likely(scene, require(items)[0])
-    return _swap(scene, "swap-final-sale", order, [choice], _any_method(scene))
+    order, item = scene.final_sale_item(*_OPEN)
+    choice = _allowed_variant(scene, item)
+    return _swap(scene, "swap-final-sale", order, [choice], scene.any_method())
 
 
 def upgrade(scene: Scene) -> Errand:
-    """For a dearer variant, at a rise close to the limit where the prices allow that."""
+    """A swap for a dearer variant, priced close to the limit on price rises where possible."""
     order, limit = scene.order(*_OPEN), scene.policy.price_rise
     items = require(scene.items(order, 1))
     item = items[0]
@@ -80,13 +78,13 @@ def upgrade(scene: Scene) -> Errand:
     place, change = order.items.index(item), choice.swap.rise - limit - scene.margin(3)
     order = scene.repriced(order, item, change, PolicyRule.PRICE_RISE)
     choice = replace(choice, swap=replace(choice.swap, item=order.items[place]))
-    return _swap(scene, "swap", order, [choice], _any_method(scene))
+    return _swap(scene, "swap", order, [choice], scene.any_method())
 
 
 def swap_on_gift_card(scene: Scene) -> Errand:
     order, card = scene.order(*_OPEN), require(scene.gift_card)
     items = require(scene.items(order, 1))
-    choice = _likely(scene, items[0])
+    choice = _allowed_variant(scene, items[0])
     require(choice.swap.rise > 0)
     card = scene.holding_about(card, choice.swap.rise)
     return _swap(scene, "swap-on-gift-card", order, [choice], card)
@@ -95,18 +93,20 @@ def swap_on_gift_card(scene: Scene) -> Errand:
 def swap_several(scene: Scene) -> Errand:
     count = scene.dice.between(2, 4)
     order = scene.order(*_OPEN, fits=lambda order: len(order.items) >= count)
-    choices = [c for item in scene.items(order, count) if (c := if_suited(_likely, scene, item))]
+    choices = [
+        c for item in scene.items(order, count) if (c := if_suited(_allowed_variant, scene, item))
+    ]
     require(len(choices) > 1)
     if order.status == "delivered" and len(choices) == scene.policy.exchange_size:
         scene.near = PolicyRule.EXCHANGE_SIZE
-    return _swap(scene, "swap-several", order, choices, _any_method(scene))
+    return _swap(scene, "swap-several", order, choices, scene.any_method())
 
 
 def return_and_exchange(scene: Scene) -> Errand:
     order = scene.order("delivered")
     items = scene.items(order, 2)
     require(len(items) == 2)
-    back, choice, method = items[:1], _likely(scene, items[1]), scene.original(order)
+    back, choice, method = items[:1], _allowed_variant(scene, items[1]), scene.original(order)
     wants = f"return {phrases.item_names(order, back)} from {{order}} and also swap "
     ask = OrderRequest(
         "return-and-exchange",
@@ -137,7 +137,7 @@ def _swap_one(
     order = scene.order(*statuses)
     items = require(scene.items(order, 1))
     choice = choose(scene, items[0])
-    return _swap(scene, name, order, [choice], _any_method(scene))
+    return _swap(scene, name, order, [choice], scene.any_method())
 
 
 def _swap(
@@ -169,7 +169,7 @@ def _swap(
     )
     decision = scene.clerk.swap(order, swaps, method)
     errand = scene.errand(order, ask, decision)
-    if scene.follows:
+    if scene.is_second_choice:
         return errand
     second = scene.then(lambda s: _second_choice(s, order, choices, method))
     if _BLOCKED_BY_TOOLS.intersection(decision.rules):
@@ -216,23 +216,19 @@ def _new_item_details(scene: Scene, order: Order, choices: Sequence[SwapChoice])
     ]
 
 
-def _any_method(scene: Scene) -> PaymentMethod:
-    return scene.dice.pick(list(scene.user.payment_methods.values()))
-
-
 def _choice(scene: Scene, item: Item, wish: VariantWish) -> SwapChoice:
     new = require(wish.variant(scene.db.products[item.product_id], item))
     return SwapChoice(Swap(item, new, item.product_id), wish.words(item))
 
 
-def _likely(scene: Scene, item: Item) -> SwapChoice:
-    """A variant that nothing but the order's own circumstances can stand against."""
+def _allowed_variant(scene: Scene, item: Item) -> SwapChoice:
+    """A variant that is in stock and within the limit on price rises."""
     most = item.price + scene.policy.price_rise
     return _by_options(scene, item, lambda new: new.available and new.price <= most)
 
 
 def _by_options(scene: Scene, item: Item, fits: Callable[[Variant], bool]) -> SwapChoice:
-    """People change one option or two, so the fewest changes win."""
+    """A variant that `fits`, preferring those that differ in only one or two options."""
     changes = [
         {key: value for key, value in variant.options.items() if item.options[key] != value}
         for variant in scene.db.products[item.product_id].variants.values()
@@ -247,7 +243,7 @@ def _by_price(scene: Scene, item: Item) -> SwapChoice:
     options = dict(scene.dice.shuffled(example.options.items())[: scene.dice.between(0, 1)])
     wish = VariantWish(options, "cheapest" if scene.dice.chance(0.7) else "most expensive")
     choice = _choice(scene, item, wish)
-    # If the best is what they have already, the second best might be what they mean.
+    # If they already have the best one, it is unclear which variant they mean.
     require(choice.swap.new.item_id != item.item_id)
     return choice
 
