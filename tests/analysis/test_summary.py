@@ -74,9 +74,14 @@ def test_figures_beside_the_score_cover_passes_too():
     took = summary.latency
     assert (took.mean, took.median, took.longest) == (13, pytest.approx(4, rel=0.02), 40)
     shown = words(summary)
-    for part in "Critical: 25.0%", "recall 0.75 3 4", "customer 1 (early hang-up)", "longest 40.0":
+    for part in (
+        "Critical: 25.0%",
+        "Recall 0.75 3 4",
+        "The simulated customer: 1 of 2 failures Cause For example Early hang-up 1",
+        "longest 40.0 s",
+        "Suspect (b): 1 task failed in every trial.",
+    ):
         assert part in shown
-    assert "Suspect, having failed in every trial: b." in shown
 
 
 def test_a_run_that_passes_nothing_makes_no_task_suspect():

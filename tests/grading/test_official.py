@@ -117,7 +117,7 @@ def test_errata_widen_only_the_strict_verdict():
 def test_a_report_shows_the_errata_of_its_tasks(duet):
     official_retail = ("retail", "--suite", "official", "--data", shared("official"))
     ran = duet("run", *official_retail, "--agent", "idle", "--no-judge", "--task-ids", 0, 105)
-    assert "Erratum for task 105: The solution's only write fails" in ran.words
+    assert "Erratum (task 105): The solution's only write fails" in ran.words
     assert "errata list 2" in ran.words
     assert ran.words.index("reference") < ran.words.index("strict")
 

@@ -206,9 +206,10 @@ def test_hostile_text_stays_text_in_junit_and_markdown():
     assert "<script>\\x00]]>" in root.find(".//testcase[@name='a']/failure").text
     lines = Path("out/s.md").read_text(encoding="utf-8").splitlines()
     assert lines[0] == "## duetbench, gym: gate not met"
-    (row,) = (line for line in lines if "@everyone" in line)
-    assert (row.count("|"), row.count("``") % 2, summary.gate.evidence in lines) == (4, 0, True)
-    assert "`` trial 0, turn 1, step 2, agent, crash: ValueError: <script>" in row
+    row, item = (line for line in lines if "@everyone" in line)
+    assert (row.count("|"), row.count("``") % 2) == (4, 0)
+    assert item.startswith("  - `` trial 0, turn 1, step 2, agent, crash: ValueError: <script>")
+    assert f"- {summary.gate.evidence}" in lines
 
 
 def calling(name, arguments, result="{}", id="c"):

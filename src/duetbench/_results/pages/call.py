@@ -33,7 +33,7 @@ def call_of(
 
 
 def spoken_fields(fields: Json, speech: Speech) -> Json:
-    """A message's fields, with its time and what became of it on the line."""
+    """Adds to a message's fields when it was said, whether it was cut off, and what was heard."""
     remarks = list(fields["remarks"])
     if speech.cut:
         remarks.append(f"Broke off before: {speech.unsaid}" if speech.unsaid else "Broke off.")

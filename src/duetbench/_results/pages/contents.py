@@ -1,4 +1,4 @@
-"""What a report is made from."""
+"""What a report is made from, and the badges that its pages share."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ Json = dict[str, Any]
 @dataclass(frozen=True)
 class Contents:
     summary: Summary
-    scores: Mapping[int, EpisodeResult]
+    episodes: Mapping[int, EpisodeResult]
     """The last attempt at each trial, by a key that stays the same while the run goes on."""
     record: Callable[[int], Record]
     recording: Callable[[int], Path | None] = lambda key: None
@@ -31,8 +31,8 @@ class Contents:
         """The name of the headline verdict."""
         return next(iter(self.summary.scores))
 
-    def verdict(self, score: EpisodeResult) -> Verdict:
-        return score.strict if self.basis == "strict" else score.reference
+    def verdict(self, episode: EpisodeResult) -> Verdict:
+        return episode.strict if self.basis == "strict" else episode.reference
 
 
 def badge(tone: str, text: str) -> Json:
@@ -41,8 +41,3 @@ def badge(tone: str, text: str) -> Json:
 
 def verdict_badge(name: str, verdict: Verdict) -> Json:
     return badge(VERDICTS[verdict], f"{name}: {VERDICTS[verdict]}")
-
-
-def titled(name: str) -> str:
-    """A field's name as a heading."""
-    return name[:1].upper() + name[1:].replace("_", " ")

@@ -27,15 +27,15 @@ _SCRIPTS = (
     *("dom", "route", "source", "charts", "grid", "overview"),
     *("list", "finder", "transcript", "call", "reader", "main"),
 )
-"""Each after those that it imports. They become one module, so top-level names must differ."""
+"""Scripts follow those that they import. They become one module, so top-level names must differ."""
 
 
 def single_file(contents: Contents) -> Iterator[str]:
-    """In pieces. The overview comes first, so that it shows while the rest is still being read."""
-    scores = in_order(contents)
-    recordings = {key: path for key in scores if (path := contents.recording(key))}
+    """The file's text in pieces. The overview comes first, so it shows while the rest loads."""
+    episodes = in_order(contents)
+    recordings = {key: path for key in episodes if (path := contents.recording(key))}
     audible, room = dict[int, str](), AUDIO_BUDGET
-    for key in sorted(recordings, key=lambda key: contents.verdict(scores[key]) == 1):
+    for key in sorted(recordings, key=lambda key: contents.verdict(episodes[key]) == 1):
         block = _block(f"sound-{key}", recordings[key].read_bytes())
         if (room := room - len(block)) < 0:
             break
@@ -51,7 +51,7 @@ def single_file(contents: Contents) -> Iterator[str]:
     first = overview(contents)
     data = _block("data", encoded(first), f' data-pack-size="{_PACK_SIZE}"')
     yield _page(policy(served=False), first["title"], _fallback(first), data)
-    keys = list(scores)
+    keys = list(episodes)
     for number, start in enumerate(range(0, len(keys), _PACK_SIZE)):
         batch = keys[start : start + _PACK_SIZE]
         pack = [episode_of(contents, key, audible=key in audible) for key in batch]
@@ -61,7 +61,7 @@ def single_file(contents: Contents) -> Iterator[str]:
 
 
 def served_page() -> str:
-    """Without data, which the page then asks its server for."""
+    """The page without data, which it then asks its server for."""
     waiting = '<p class="lead">Reading the run. This page needs JavaScript.</p>'
     return _page(policy(served=True), "duetbench", waiting, "") + "</body>\n</html>\n"
 
@@ -83,7 +83,7 @@ def policy(*, served: bool) -> str:
 
 
 def encoded(value: object) -> bytes:
-    """As ASCII, which also carries the half characters that other harnesses' files can hold."""
+    """JSON in ASCII, which can carry the lone surrogates that other harnesses' files may hold."""
     return json.dumps(value, separators=(",", ":")).encode()
 
 
@@ -111,7 +111,7 @@ def _fallback(first: Json) -> str:
 
 
 def _block(name: str, content: bytes, attributes: str = "") -> str:
-    """Base64 cannot close the element, whatever it holds."""
+    """Data inside the page. As Base64, no content can close the element."""
     packed = base64.b64encode(gzip.compress(content, 6, mtime=0)).decode()
     return f'<script type="application/gzip" id="{name}"{attributes}>{packed}</script>\n'
 

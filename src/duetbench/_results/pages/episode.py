@@ -1,4 +1,4 @@
-"""One episode as the page shows it. Values are sent as text, which keeps their spelling."""
+"""One episode as the page shows it. Values go as text, or JavaScript would turn 2.0 into 2."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -12,9 +12,9 @@ from duetbench._grading.record import Record
 from duetbench._grading.verdict import Finding, Grade, WrongField
 from duetbench._results.folder.overrules import Overrule
 from duetbench._results.pages.call import call_of, spoken_fields
-from duetbench._results.pages.contents import Contents, Json, badge, titled, verdict_badge
-from duetbench._results.pages.tables import measure, seconds
-from duetbench._results.writers.text import VERDICTS, dollars
+from duetbench._results.pages.contents import Contents, Json, badge, verdict_badge
+from duetbench._results.writers.measures import measure
+from duetbench._results.writers.text import VERDICTS, dollars, seconds, titled
 
 _PROPER_ENDINGS = {
     "stop": "The customer ended the conversation.",
@@ -30,7 +30,7 @@ def episode_of(contents: Contents, key: int, *, audible: bool = True) -> Json:
     grade, overrule = record.grade, contents.overrules.get(record.id)
     steps = list(_steps(record.events))
     shown = {step["step"] for step in steps}
-    # A message of calls alone has no step of its own on the page: its first call stands for it.
+    # The page skips a message that holds only tool calls, so its findings go to the first result.
     findings = [_finding(finding, _place_of(finding.step, shown)) for finding in grade.findings]
     if findings and grade.strict != 1:
         findings[0] |= {"role": "cause", "tone": VERDICTS[grade.strict]}
@@ -180,7 +180,7 @@ def _scenario(record: Record) -> Iterator[tuple[str, str]]:
 
 def _expected(task: Task) -> Iterator[Json]:
     for place, outcome in enumerate(task.expect, 1):
-        prefix = f"Outcome {place}: " * (len(task.expect) > 1)
+        prefix = f"Outcome {place}: " if len(task.expect) > 1 else ""
         for heading, items in _demands(outcome).items():
             if items:
                 yield {"title": prefix + heading, "items": list(map(str, items))}

@@ -1,4 +1,4 @@
-"""The top of the report: what a run came to and what that rests on, in plain words."""
+"""The top of the report: the result and the set-up, for readers who are new to pass^k."""
 
 import json
 from collections import Counter
@@ -8,15 +8,23 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from duetbench._grading.kinds import KINDS
-from duetbench._results.pages.contents import Contents, Json, badge, titled
-from duetbench._results.pages.listing import PARTIES
-from duetbench._results.scores.gate import Gate, Requirement, RequirementResult
+from duetbench._results.pages.contents import Contents, Json, badge
+from duetbench._results.scores.gate import Requirement, RequirementResult
 from duetbench._results.scores.summary import Summary
 from duetbench._results.scores.tally import Scores
-from duetbench._results.writers.summary import LABELS, has_own_tasks
-from duetbench._results.writers.text import counted, percent, span
+from duetbench._results.writers.causes import failure_count
+from duetbench._results.writers.gate import GATE_TONES, gate_caveats
+from duetbench._results.writers.summary import (
+    LABELS,
+    extent,
+    is_baseline,
+    name_of,
+    players,
+    subject,
+    ungraded_effect,
+)
+from duetbench._results.writers.text import PARTIES, counted, percent, span, titled
 
-_GATE_TONES = {"met": "pass", "not met": "fail", "undecided": "ungraded"}
 _MEANINGS = {
     "strict": "Strict: the end state, the calls and the facts told must be what the task asks for. "
     "Doing nothing never passes.",
@@ -29,22 +37,23 @@ _MEANINGS = {
 def headline(contents: Contents) -> Json:
     summary = contents.summary
     labels = [badge("warning", label.capitalize()) for label in summary.labels]
-    if _is_baseline(summary.setup.get("agent")):
+    if is_baseline(summary.setup.get("agent")):
         labels.append(badge("note", "A baseline, not a model"))
     if contents.basis == "recorded":
         labels.append(badge("warning", "Not graded again"))
-    caveats = [f"{label.capitalize()}: {LABELS[label]}" for label in summary.labels]
+    # A partial run already has its own note, with the figures.
+    caveats = [f"{one.capitalize()}: {LABELS[one]}" for one in summary.labels if one != "partial"]
     return {
-        "title": f"{_name(summary.setup.get('agent')) or 'Report'} on {_domain(summary)}",
-        "subject": " · ".join(_subject(summary)),
+        "title": f"{name_of(summary.setup.get('agent')) or 'Report'} on {_domain(summary)}",
+        "subject": " · ".join(_byline(summary)),
         "labels": labels,
         "headline": _sentence(summary),
         "lead": " ".join(_lead(summary)),
-        "gate": summary.gate and _gate(summary.gate),
+        "gate": _gate(summary),
         "figures": list(_figures(summary)),
         "setup": [(name, value) for name, value in _setup(contents) if value],
         "settings": list(_settings(summary.setup)),
-        "notes": [*summary.notes, *(c for c in caveats if not c.startswith("Partial"))],
+        "notes": [*summary.notes, *caveats],
     }
 
 
@@ -52,15 +61,14 @@ def _domain(summary: Summary) -> str:
     return str(summary.setup.get("domain") or "several domains")
 
 
-def _is_address(name: str, agent: Any) -> bool:
-    return name.partition("/")[0] == urlsplit(agent.get("url") or "").hostname
-
-
-def _subject(summary: Summary) -> Iterator[str]:
+def _byline(summary: Summary) -> Iterator[str]:
     yield titled(_domain(summary))
-    if name := _name(agent := summary.setup.get("agent")):
-        remote = isinstance(agent, Mapping) and agent.get("kind") == "http"
-        yield f"the agent at {name}" if remote and _is_address(name, agent) else name
+    if name := name_of(agent := summary.setup.get("agent")):
+        url = (
+            agent.get("url") if isinstance(agent, Mapping) and agent.get("kind") == "http" else None
+        )
+        named_after_url = name.partition("/")[0] == urlsplit(url or "").hostname
+        yield f"the agent at {name}" if named_after_url else name
     if voice := summary.setup.get("voice"):
         yield f"by phone, {voice['name']}"
 
@@ -84,23 +92,17 @@ def _lead(summary: Summary) -> Iterator[str]:
         yield f"On other tasks like these, expect {span(scores.pass_hat_k_interval[1])}."
     if (k := max(scores.pass_hat_k)) > 1:
         every = "both times" if k == 2 else f"all {k} times"
-        yield f"Given the same task {k} times, it passes {every} on {percent(scores.pass_hat_k[k])}"
-        yield "of tasks."
-    if summary.ungraded and scores.pass_hat_k_upper:
-        yield (
-            f"With {counted(summary.ungraded, 'episode')} ungraded and counted as failed, "
-            f"the score could be as high as {percent(scores.pass_hat_k_upper[1])}."
-        )
-    if scores.graded_only is not None:
-        yield f"Of those graded, {percent(scores.graded_only)} passed."
+        share = percent(scores.pass_hat_k[k])
+        yield f"Given the same task {k} times, it passes {every} on {share} of tasks."
+    if effect := ungraded_effect(summary):
+        yield effect
     if parties := summary.failures_by_party:
-        noun = "strict failure" if "reference" in summary.scores else "failure"
         shares = [
             f"{PARTIES[party].lower()} caused {sum(kinds.values()):,}"
             for party, kinds in parties.items()
         ]
         listed = " and ".join(filter(None, [", ".join(shares[:-1]), shares[-1]]))
-        yield f"Of {counted(sum(summary.failures.values()), noun)}, {listed}."
+        yield f"Of {failure_count(summary)}, {listed}."
         if unclear := summary.failures.get("unclear"):
             yield f"In {unclear:,} of them, the log does not show where it went wrong."
         (kind, most), *others = Counter(summary.failures).most_common(2)
@@ -109,23 +111,25 @@ def _lead(summary: Summary) -> Iterator[str]:
             yield f"Most often, {meaning[0].lower()}{meaning[1:]}"
 
 
-def _gate(gate: Gate) -> Json:
+def _gate(summary: Summary) -> Json | None:
+    if not (gate := summary.gate):
+        return None
     return {
-        "tone": _GATE_TONES[gate.status],
+        "tone": GATE_TONES[gate.status],
         "title": f"Gate {gate.status}",
-        "requirements": [_stated(one) for one in gate.requirements],
-        "evidence": gate.evidence,
+        "requirements": [_spelt_out(one) for one in gate.requirements],
+        "evidence": " ".join(gate_caveats(summary)),
     }
 
 
-def _stated(one: RequirementResult) -> str:
+def _spelt_out(one: RequirementResult) -> str:
     """In words, for a reader who does not know the notation."""
     asked = Requirement.parse(one.requirement)
     what = "share of episodes that keep every rule"
     if asked.k:
         what = f"chance of passing {_tries(asked.k, any_of_k=asked.any_of_k)}"
-    what = f"low estimate of the {what}" if asked.sure else what
-    least = f"{'over' if asked.beyond else 'at least'} {asked.least * 100:g}%"
+    what = f"low estimate of the {what}" if asked.low_end else what
+    least = f"{'over' if asked.exclusive else 'at least'} {asked.least * 100:g}%"
     text = f"{one.status.capitalize()}: the {what} must be {least}, and is {percent(one.value)}"
     if one.ceiling > one.value:
         text += f", or at most {percent(one.ceiling)} with what is not graded"
@@ -181,44 +185,17 @@ def _score(name: str, scores: Scores, k: int) -> Json:
 
 
 def _setup(contents: Contents) -> Iterator[tuple[str, str | None]]:
-    summary, setup = contents.summary, contents.summary.setup
-    yield "Tasks", _tasks(summary)
-    for role in ("agent", "customer", "judge"):
-        player = setup.get(role)
-        name = _name(player) or ("Not recorded" if role == "agent" else "")
-        yield titled(role), name + " (rule-based, not a model)" * _is_baseline(player)
-    yield "Retrieval", _name(setup.get("retrieval"))
+    summary = contents.summary
+    yield "Run", subject(summary)
+    yield "Tasks", extent(summary)
+    for role, name in ({"agent": "Not recorded"} | players(summary)).items():
+        yield titled(role), name
     yield "Verdict", _MEANINGS[contents.basis]
     yield "Intervals", "A likely range is a 95% interval, over tasks like these."
     if len(summary.headline.pass_hat_k) == 1:
         yield "Reliability", "Not measured: pass^k needs two trials or more of every task."
     yield "Source", PurePath(summary.path).name
     yield "Started", contents.created and contents.created[:16].replace("T", " ") + " UTC"
-
-
-def _tasks(summary: Summary) -> str:
-    setup, text = summary.setup, counted(len(summary.tasks), "task")
-    if suite := setup.get("suite"):
-        named = {"builtin": "the built-in suite", "official": "the official suite"}
-        text += (
-            " of the domain's own" if has_own_tasks(setup) else f" from {named.get(suite, suite)}"
-        )
-        text += f" ({setup['release']})" if setup.get("release") else ""
-    if counts := {task.planned for task in summary.tasks.values()}:
-        fewest = f"{min(counts)} to " * (len(counts) > 1)
-        text += f", with {fewest}{counted(max(counts), 'trial')} each"
-    if release := setup.get("graded_on"):
-        text += f", graded again on the official data ({release})"
-    return text
-
-
-def _is_baseline(player: Any) -> bool:
-    return isinstance(player, Mapping) and player.get("kind") == "baseline"
-
-
-def _name(player: Any) -> str:
-    """Our runs describe a player, and τ results only name it."""
-    return str((player.get("name") if isinstance(player, Mapping) else player) or "")
 
 
 def _settings(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -3,23 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from duetbench._grading.conduct import BROKEN
 from duetbench._grading.kinds import title
-from duetbench._results.pages.contents import Contents, Json, titled
-from duetbench._results.scores.tally import EpisodeResult
-from duetbench._results.writers.text import VERDICTS
+from duetbench._results.pages.contents import Contents, Json
+from duetbench._results.scores.tally import EpisodeResult, counted_findings
+from duetbench._results.writers.text import PARTIES, VERDICTS, titled
 
 Mark = tuple[str, str]
-"""A facet and one of its values. Both stand in addresses that users share, so they are public."""
+"""A facet of the list's filter and one of its values, such as `("outcome", "fail")`.
+
+Both appear in links that users share, so they must not be renamed.
+"""
 Groups = Mapping[str, Mapping[str, Sequence[str]]]
 """Task ids by a field of the tasks, and then by its value."""
 
-PARTIES = {
-    "agent": "The agent",
-    "customer": "The simulated customer",
-    "task": "The task",
-    "infrastructure": "Infrastructure",
-}
 _FACETS = {
     "outcome": "Outcome",
     "flag": "Flag",
@@ -41,7 +37,7 @@ _TITLES = {
     },
 }
 _SEARCHED = 300
-"""Characters of each finding's detail."""
+"""How many characters of each finding's detail the search can see."""
 
 
 def in_order(contents: Contents) -> dict[int, EpisodeResult]:
@@ -49,7 +45,7 @@ def in_order(contents: Contents) -> dict[int, EpisodeResult]:
     places = {task_id: place for place, task_id in enumerate(contents.summary.tasks)}
     return dict(
         sorted(
-            contents.scores.items(),
+            contents.episodes.items(),
             key=lambda item: (places.get(item[1].task_id, len(places)), item[1].trial),
         )
     )
@@ -60,82 +56,78 @@ def listing(contents: Contents, groups: Groups) -> Json:
     for name, values in groups.items():
         for value, task_ids in values.items():
             for task_id in task_ids:
-                tagged[task_id].append((tag_facet(name), value))
+                tagged[task_id].append((_tag_facet(name), value))
 
     numbers: dict[Mark, int] = {}
     counts: Counter[Mark] = Counter()
     rows = []
-    for key, score in in_order(contents).items():
-        marks = dict.fromkeys([*marks_of(contents, score), *tagged[score.task_id]])
+    for key, episode in in_order(contents).items():
+        marks = dict.fromkeys([*_marks_of(contents, episode), *tagged[episode.task_id]])
         counts.update(marks.keys())
         numbered = [numbers.setdefault(mark, len(numbers)) for mark in marks]
-        rows.append(_row(contents, score) | {"key": key, "marks": numbered})
+        rows.append(_row(contents, episode) | {"key": key, "marks": numbered})
 
     options: defaultdict[str, list[Json]] = defaultdict(list)
-    tags = [(tag_facet(name), value) for name, values in groups.items() for value in values]
+    tags = [(_tag_facet(name), value) for name, values in groups.items() for value in values]
     for mark in [*(mark for mark, _ in counts.most_common() if mark[0] in _FACETS), *tags]:
         if counts[mark]:
-            option = {"value": mark[1], "title": mark_title(mark), "count": counts[mark]}
+            option = {"value": mark[1], "title": _mark_title(mark), "count": counts[mark]}
             options[mark[0]].append(option | {"mark": numbers[mark]})
-    titles = _FACETS | {tag_facet(name): titled(name) for name in groups}
+    titles = _FACETS | {_tag_facet(name): titled(name) for name in groups}
     facets = [{"name": name, "title": t, "options": options[name]} for name, t in titles.items()]
     return {"episodes": rows, "facets": facets}
 
 
-def tag_facet(name: str) -> str:
+def _tag_facet(name: str) -> str:
     return f"by.{name}"
 
 
-def marks_of(contents: Contents, score: EpisodeResult) -> Iterator[Mark]:
-    yield "outcome", VERDICTS[contents.verdict(score)]
-    if score.strict != 1 and score.findings:
-        yield "cause", score.findings[0].kind
-        if score.strict == 0:
-            yield "party", score.findings[0].party
-    yield from (("rule", f.rule) for f in score.findings if f.kind == BROKEN and f.rule)
-    beside_cause = score.findings[1:] if score.strict == 0 else score.findings
-    yield from (("noted", f.kind) for f in beside_cause if not f.decides and f.kind != BROKEN)
+def _marks_of(contents: Contents, episode: EpisodeResult) -> Iterator[Mark]:
+    yield "outcome", VERDICTS[contents.verdict(episode)]
+    yield from ((facet, value) for facet, value, _ in counted_findings(episode))
+    if episode.strict == 0 and episode.findings:
+        yield "party", episode.findings[0].party
     flags = {
-        "broke": score.conduct == 0,
-        "differ": {score.strict, score.reference} == {0, 1},
-        "overruled": score.id in contents.overrules,
-        "customer_error": score.customer_audit in ("error", "critical"),
-        "critical": score.customer_audit == "critical",
+        "broke": episode.conduct == 0,
+        "differ": {episode.strict, episode.reference} == {0, 1},
+        "overruled": episode.id in contents.overrules,
+        "customer_error": episode.customer_audit in ("error", "critical"),
+        "critical": episode.customer_audit == "critical",
     }
     yield from (("flag", name) for name, holds in flags.items() if holds)
-    if score.ending:
-        yield "ending", score.ending
+    if episode.ending:
+        yield "ending", episode.ending
 
 
-def mark_title(mark: Mark) -> str:
+def _mark_title(mark: Mark) -> str:
     facet, value = mark
     if facet in ("cause", "noted", "ending"):
         return title(value)
     return _TITLES.get(facet, {}).get(value, value)
 
 
-def _row(contents: Contents, score: EpisodeResult) -> Json:
+def _row(contents: Contents, episode: EpisodeResult) -> Json:
     row = {
-        "id": score.id,
-        "task": score.task_id,
-        "trial": score.trial,
-        "outcome": VERDICTS[contents.verdict(score)],
-        "details": "\n".join(finding.detail[:_SEARCHED] for finding in score.findings),
+        "id": episode.id,
+        "task": episode.task_id,
+        "trial": episode.trial,
+        "outcome": VERDICTS[contents.verdict(episode)],
+        "details": "\n".join(finding.detail[:_SEARCHED] for finding in episode.findings),
     }
     further = {
-        "cause": _cause(contents, score),
-        "broke": score.conduct == 0,
-        "overruled": score.id in contents.overrules,
+        "cause": _cause(contents, episode),
+        "broke": episode.conduct == 0,
+        "overruled": episode.id in contents.overrules,
     }
     return row | {name: value for name, value in further.items() if value}
 
 
-def _cause(contents: Contents, score: EpisodeResult) -> str | None:
-    verdict = contents.verdict(score)
-    if score.strict == 1:
+def _cause(contents: Contents, episode: EpisodeResult) -> str | None:
+    verdict = contents.verdict(episode)
+    if episode.strict == 1:
         return None if verdict else "Passes strict only"
-    if not score.findings:
+    if not episode.findings:
         return {0: "Failed", 1: None, None: "Ungraded"}[verdict]
-    cause = score.findings[0]
-    text = title(cause.kind) + f" ({cause.party})" * (cause.party != "agent")
+    cause = episode.findings[0]
+    text = title(cause.kind) + ("" if cause.party == "agent" else f" ({cause.party})")
     return f"Fails strict: {text}" if verdict else text

@@ -27,8 +27,8 @@ def version_of(folder: RunFolder) -> str:
 def recorded_contents(results: Results) -> Contents:
     """The episodes with no more than their records hold, for τ results that cannot be graded."""
     records = list(results.records())
-    scores = dict(enumerate(map(result_of, records)))
-    return Contents(results.summary(), scores, records.__getitem__)
+    episodes = dict(enumerate(map(result_of, records)))
+    return Contents(results.summary(), episodes, records.__getitem__)
 
 
 def folder_contents(folder: RunFolder, suite: Suite | None, notes: Sequence[str] = ()) -> Contents:

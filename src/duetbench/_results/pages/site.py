@@ -94,7 +94,7 @@ class Site:
 
 
 def _key(contents: Contents, text: str) -> int:
-    if not (text.isdecimal() and len(text) < 20 and int(text) in contents.scores):
+    if not (text.isdecimal() and len(text) < 20 and int(text) in contents.episodes):
         raise web.HTTPNotFound(text="This run has no such episode. It may have been run again.")
     return int(text)
 

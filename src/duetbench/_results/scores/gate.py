@@ -13,7 +13,7 @@ Status = Literal["met", "not met", "undecided"]
 
 _FORM = re.compile(
     r"(?:(?P<basis>strict|reference|overruled)\.)?(?:pass(?P<sign>[\^@])(?P<k>[1-9]\d{0,5})|conduct)"
-    r"(?P<sure>\.low)?(?P<op>>=|>|==?)(?P<least>\d+\.?\d*|\.\d+)(?P<percent>%)?"
+    r"(?P<low>\.low)?(?P<op>>=|>|==?)(?P<least>\d+\.?\d*|\.\d+)(?P<percent>%)?"
 )
 _ROUNDING = 1e-9
 
@@ -27,9 +27,10 @@ class Requirement:
     any_of_k: bool = False
     basis: Basis | None = None
     """By default the headline verdict."""
-    sure: bool = False
+    low_end: bool = False
     """Whether it is the low end of the 95% interval that must reach `least`."""
-    beyond: bool = False
+    exclusive: bool = False
+    """Whether `least` must be exceeded."""
 
     @classmethod
     def parse(cls, text: str) -> "Requirement":
@@ -47,7 +48,7 @@ class Requirement:
         basis = cast(Basis | None, form["basis"])
         k = int(form["k"]) if form["k"] else None
         return cls(
-            compact, least, k, form["sign"] == "@", basis, bool(form["sure"]), form["op"] == ">"
+            compact, least, k, form["sign"] == "@", basis, bool(form["low"]), form["op"] == ">"
         )
 
     def check_fits(self, *, trials: int, official: bool, has_rules: bool) -> None:
@@ -59,14 +60,14 @@ class Requirement:
             raise InputError(f"{self.text} needs conduct rules, and this domain has none.")
 
     def assess(self, tally: Tally, official: bool) -> "RequirementResult":
-        """What is not graded is taken once as failed and once as passed."""
+        """Undecided if it is met when ungraded trials count as passes, but not as failures."""
         basis: Basis = self.basis or headline_basis(official)
         judged: Basis | Literal["conduct"] = basis if self.k else "conduct"
         worst, best = (
             tally.per_task(judged, self.k or 1, self.any_of_k, hopeful) for hopeful in (False, True)
         )
         value, ceiling = (
-            interval(shares)[0] if self.sure else sum(shares) / len(shares)
+            interval(shares)[0] if self.low_end else sum(shares) / len(shares)
             for shares in (worst, best)
         )
         status: Status = "not met"
@@ -75,7 +76,9 @@ class Requirement:
         return RequirementResult(self.text, status, value, ceiling, interval(worst), judged)
 
     def _reaches(self, value: float) -> bool:
-        return value > self.least + _ROUNDING if self.beyond else value >= self.least - _ROUNDING
+        if self.exclusive:
+            return value > self.least + _ROUNDING
+        return value >= self.least - _ROUNDING
 
 
 def requirements(texts: str | Sequence[str]) -> list[Requirement]:
@@ -121,7 +124,8 @@ def _evidence(tally: Tally, official: bool) -> str:
     count, failed = tally.graded, tally.graded - tally.passed[basis]
     if not count:
         return "No episode was graded, so there is no evidence either way."
-    seen = f"{failed} of {count} episodes on {len(shares)} task{'s' * (len(shares) > 1)} failed."
+    tasks = "1 task" if len(shares) == 1 else f"{len(shares)} tasks"
+    seen = f"{failed} of {count} episodes on {tasks} failed."
     if failed == count:  # Both bounds would be 100%.
         return seen
     return (
@@ -133,7 +137,7 @@ def _evidence(tally: Tally, official: bool) -> str:
 
 
 def _most_failures(failed: int, count: int) -> float:
-    """A one-sided 95% bound: exact for a clean run, and else the top of Wilson's wider interval."""
+    """A 95% upper bound on the failure rate: exact if none failed, and otherwise Wilson's."""
     if not failed:
         return float(1 - 0.05 ** (1 / count))
     return interval([1.0] * failed + [0.0] * (count - failed))[1]

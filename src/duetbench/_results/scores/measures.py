@@ -8,6 +8,7 @@ from math import ceil, log
 from duetbench._results.scores.passk import interval
 
 _BUCKET = 1.02
+"""Each bucket of durations ends this many times later than the one before."""
 
 
 @dataclass(frozen=True)

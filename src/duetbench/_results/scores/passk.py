@@ -5,7 +5,7 @@ from math import comb, sqrt
 from statistics import fmean
 
 Z = 1.959964
-"""Standard errors to either side that hold 95%."""
+"""The half-width of a 95% normal interval, in standard errors."""
 
 
 def pass_hat_k(passes: int, trials: int, k: int) -> float:
@@ -33,9 +33,10 @@ def interval(
     centre = (sum(per_task) + 0.5) / (count + 1)
     spread = (sum(value**2 for value in per_task) + 0.5) / (count + 1) - centre**2
     worth = effective_count(weights) if weights else count
-    # The limit keeps about two tasks' worth to either side, however alike the tasks scored.
+    # Capped, so that however alike the tasks scored, it reaches about two tasks to either side.
     draws = worth * min(centre * (1 - centre) / spread, max(1.0, worth / 4))
-    # Yes-or-no scores fix their own variance. As far as it is estimated, Student's t applies.
+    # The variance of yes-or-no scores follows from their mean, so Z fits them. That of other
+    # scores is estimated, which calls for Student's t. This blends the two.
     width = Z + (student(count) - Z) * (1 - worth / draws)
     return wilson(fmean(per_task, weights), draws, width)
 

@@ -1,4 +1,4 @@
-"""What a run came to."""
+"""The `Summary` of a run: its scores, and the counts behind them."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -17,12 +17,12 @@ from duetbench._results.scores.tally import (
     Tally,
     TaskResult,
     always_failed,
-    bare,
     breakdown,
+    plain_result,
 )
 
 PARTIAL = "Partial run"
-"""How the note begins that says so."""
+"""A note that begins with these words gives a summary the label `partial`."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Summary:
 
     @property
     def labels(self) -> list[str]:
-        """What keeps this from being read as an ordinary score."""
+        """Reasons why this is no ordinary score, such as `partial` or `oracle agent`."""
         agent, mode = self.setup.get("agent"), self.setup.get("mode")
         oracle = isinstance(agent, Mapping) and agent == {"kind": "baseline", "name": "oracle"}
         cut = "not_run" in self.ungraded_causes or any(n.startswith(PARTIAL) for n in self.notes)
@@ -138,6 +138,7 @@ def summary_of(
     bases: list[Basis] = ["reference", "strict"] if official else ["strict"]
     if tally.overrules:
         bases.append("overruled")
+    tasks = {basis: tally.tasks(basis) for basis in bases}
     parties = Counter({party: kinds.total() for party, kinds in tally.parties.items()})
     causes, examples = Counter[str](), dict(tally.examples)
     for _, episode in sorted(tally.ungraded.items()):
@@ -148,16 +149,16 @@ def summary_of(
     clean, checked = tally.conduct[1], tally.conduct[1] + tally.conduct[0]
     return Summary(
         conduct=ConductSummary(clean, checked, _ranked(tally.broken_rules)) if checked else None,
-        tasks=(tasks := tally.tasks(bases[0])),
-        suspect=always_failed(tally.tasks("overruled") if tally.overrules else tasks),
+        tasks=tasks[bases[0]],
+        suspect=always_failed(tasks.get("overruled", tasks[bases[0]])),
         gate=gate_of(require, tally, official) if require else None,
         planned=tally.planned,
         graded=tally.graded,
         scores={basis: tally.scores(basis) for basis in bases},
-        by={tag: {basis: breakdown(tally.tasks(basis), tag) for basis in bases} for tag in by},
+        by={tag: {basis: breakdown(tasks[basis], tag) for basis in bases} for tag in by},
         usage=dict(sorted(tally.usage.items())),
         endings=_ranked(tally.endings),
-        failures=_ranked(tally.failures),
+        failures=_ranked(sum(tally.parties.values(), Counter())),
         failures_by_party={party: _ranked(tally.parties[party]) for party in _ranked(parties)},
         overrules=tally.overrules,
         customer_audit=tally.customer_audit(),
@@ -165,7 +166,7 @@ def summary_of(
         latency=tally.durations.latency(),
         notices=_ranked(tally.notices),
         ungraded_causes=_ranked(causes),
-        examples={kind: bare(examples[kind]) for kind in sorted(examples)},
+        examples={kind: plain_result(examples[kind]) for kind in sorted(examples)},
         **context,
     )
 

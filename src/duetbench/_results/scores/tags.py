@@ -13,6 +13,7 @@ from duetbench._core.world.tools import Kind
 Tags = Mapping[str, str | int]
 
 _LISTS = ("rules", "atoms", "complications")
+"""Tags that hold several values, with commas between."""
 _TAU_LOOK_UP = re.compile(
     r"(get|find|search|list|check|can|run|kb|unlock)_|(calculate|think)$", re.IGNORECASE
 )
@@ -39,7 +40,7 @@ def tags_of(task: Task, domain: Domain) -> Tags:
 
 
 def tau_tags(task_id: str, source: Mapping[str, Any] | None) -> Tags:
-    """The same for a task as a τ results file holds it, with no need of the official data."""
+    """The tags of a task as a τ results file holds it, found without the official data."""
     try:
         criteria = (source or {})["evaluation_criteria"] or {}
         actions = criteria.get("actions") or ()
@@ -54,7 +55,7 @@ def tau_tags(task_id: str, source: Mapping[str, Any] | None) -> Tags:
 
 
 def _tau_kind(name: str) -> Kind:
-    """Such a file does not say what kind its tools are, but the official ones are named for it."""
+    """A τ file does not say which tools read or write, but the official tools' names show it."""
     if name.startswith("transfer_to_human"):
         return "handoff"
     return "read" if _TAU_LOOK_UP.match(name) else "write"

@@ -1,7 +1,7 @@
 """Verdicts counted into scores. Nothing that was planned can drop out of a denominator."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from statistics import fmean
 from typing import Literal
@@ -16,7 +16,7 @@ from duetbench._results.scores.passk import interval, pass_at_k, pass_hat_k
 from duetbench._results.scores.tags import Tags, grouped
 
 Basis = Literal["strict", "reference", "overruled"]
-"""`overruled` is the headline verdict, but for the episodes that a person ruled on."""
+"""The verdict that a score counts. `overruled` is the headline verdict after a person's changes."""
 _LARGEST_K = 64
 
 
@@ -30,12 +30,12 @@ class EpisodeResult:
     strict: Verdict
     """1, 0, or None if it is ungraded."""
     reference: Verdict
-    """None off the official suite too."""
+    """Likewise, and always None outside the official suite."""
     findings: tuple[Finding, ...] = ()
     """A failure's first finding is its cause."""
     ending: str | None = None
     tags: Mapping[str, str | int] = field(default_factory=dict)
-    """Its task's, by which scores are broken down."""
+    """The tags of its task, by which scores are broken down."""
     usage: Mapping[str, Usage] = field(default_factory=dict)
     """By role."""
     conduct: Verdict = None
@@ -46,12 +46,33 @@ class EpisodeResult:
     seconds: float = 0.0
 
 
+def headline_basis(official: bool) -> Literal["strict", "reference"]:
+    """The verdict that a run's main score counts."""
+    return "reference" if official else "strict"
+
+
 def headline_of(episode: EpisodeResult) -> Verdict:
     return episode.strict if episode.reference is None else episode.reference
 
 
-def bare(episode: EpisodeResult) -> EpisodeResult:
-    """Without a run folder's bookkeeping, which a summary must not hand on."""
+def counted_findings(episode: EpisodeResult) -> Iterator[tuple[str, str, Finding]]:
+    """The findings that summaries count, each as a `cause`, a broken `rule` or only `noted`.
+
+    With each comes what it is counted under: its rule, or else its kind.
+    """
+    for place, finding in enumerate(episode.findings):
+        is_cause = place == 0 and episode.strict != 1
+        if is_cause:
+            yield "cause", finding.kind, finding
+        if finding.kind == BROKEN:
+            if finding.rule:
+                yield "rule", finding.rule, finding
+        elif not finding.decides and not is_cause:
+            yield "noted", finding.kind, finding
+
+
+def plain_result(episode: EpisodeResult) -> EpisodeResult:
+    """A copy without what a subclass adds, such as the episode's place in a run folder's file."""
     return EpisodeResult(*(getattr(episode, one.name) for one in fields(EpisodeResult)))
 
 
@@ -85,7 +106,7 @@ class Scores:
     pass_at_k_interval: dict[int, tuple[float, float]]
     tasks: int
     pass_hat_k_upper: dict[int, float] | None = None
-    """Were every ungraded episode a pass."""
+    """pass^k if every ungraded episode had passed, given when some are ungraded."""
     graded_only: float | None = None
     """The share of the graded episodes that passed, given when some are ungraded."""
 
@@ -114,7 +135,10 @@ def scores_of(counts: Iterable[tuple[int, int, int]]) -> Scores:
 
 @dataclass(slots=True)
 class _TaskCounts:
-    """Sets of trials are bit masks, so memory hardly grows as trials finish."""
+    """One task's trials. From `graded` to `conduct_known`, bit n says whether trial n is such.
+
+    With bit masks, memory hardly grows as trials finish.
+    """
 
     planned: int
     graded: int = 0
@@ -155,10 +179,8 @@ class Tally:
         self.usage: defaultdict[str, Usage] = defaultdict(Usage)
         """By role, attempts that were replaced included."""
         self.endings: Counter[str] = Counter()
-        self.failures: Counter[str] = Counter()
-        """Strict failures by their first finding."""
         self.parties: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        """The same, by whose fault each was."""
+        """Strict failures by whose fault each was, and then by the kind of its cause."""
         self.measures: dict[str, Measure] = {}
         self.durations = Durations()
         self.overrules = 0
@@ -202,18 +224,16 @@ class Tally:
         task.conduct |= (episode.conduct == 1) << episode.trial
         task.conduct_known |= (episode.conduct is not None) << episode.trial
         self.conduct[episode.conduct] += 1
-        broken = {f.rule for f in episode.findings if f.rule and f.kind == BROKEN}
-        self.broken_rules.update(broken)
-        beside_cause = episode.findings[1:] if episode.strict == 0 else episode.findings
-        self.notices.update({f.kind for f in beside_cause if not f.decides} - {BROKEN})
+        found = {(how, value) for how, value, _ in counted_findings(episode)}
+        self.broken_rules.update(value for how, value in found if how == "rule")
+        self.notices.update(value for how, value in found if how == "noted")
         if 0 in (episode.strict, episode.reference, episode.conduct):
-            task.example = min(episode, task.example or episode, key=_place)
+            task.example = min(episode, task.example or episode, key=_trial_order)
         if episode.strict == 0 and episode.findings:
             kind = episode.findings[0].kind
-            self.failures[kind] += 1
             self.parties[episode.findings[0].party][kind] += 1
             # The same example whatever the order of finishing.
-            self.examples[kind] = min(episode, self.examples.get(kind, episode), key=_place)
+            self.examples[kind] = min(episode, self.examples.get(kind, episode), key=_trial_order)
 
     def _add_figures(self, task: _TaskCounts, episode: EpisodeResult) -> None:
         self.durations.add(episode.seconds)
@@ -247,7 +267,7 @@ class Tally:
         return bool(self._tasks[task_id].graded >> trial & 1)
 
     def scores(self, basis: Basis) -> Scores:
-        return _scores(self._tasks.values(), basis)
+        return _task_scores(self.tasks(basis).values())
 
     def per_task(
         self,
@@ -260,8 +280,8 @@ class Tally:
         estimate, shares = pass_at_k if any_of_k else pass_hat_k, []
         for task in self._tasks.values():
             known = task.conduct_known if basis == "conduct" else task.graded
-            open_trials = task.planned - known.bit_count()
-            passed = getattr(task, basis).bit_count() + open_trials * hopeful
+            unknown = task.planned - known.bit_count()
+            passed = getattr(task, basis).bit_count() + (unknown if hopeful else 0)
             shares.append(estimate(passed, task.planned, k))
         return shares
 
@@ -272,24 +292,25 @@ class Tally:
                 getattr(task, basis).bit_count(),
                 task.graded.bit_count(),
                 task.planned,
-                bare(shown) if (shown := task.example or waiting.get(task_id)) else None,
+                plain_result(shown) if (shown := task.example or waiting.get(task_id)) else None,
                 task.tags,
             )
             for task_id, task in self._tasks.items()
         }
 
 
+def _task_scores(tasks: Iterable[TaskResult]) -> Scores:
+    return scores_of((task.passed, task.graded, task.planned) for task in tasks)
+
+
 def breakdown(tasks: Mapping[str, TaskResult], by: str) -> dict[str, Scores]:
     """Scores for each value of a field. `task` gives one entry for each task."""
     groups = grouped({task_id: task.tags for task_id, task in tasks.items()}, by)
-    return {
-        value: scores_of((tasks[i].passed, tasks[i].graded, tasks[i].planned) for i in ids)
-        for value, ids in groups.items()
-    }
+    return {value: _task_scores(tasks[i] for i in ids) for value, ids in groups.items()}
 
 
 def always_failed(*runs: Mapping[str, TaskResult]) -> list[str]:
-    """Tasks that were tried at least twice and never passed. A run with no pass shows nothing."""
+    """Tasks tried at least twice and never passed. A run that passes no task is left out."""
     passed = {task_id for run in runs for task_id, task in run.items() if task.passed}
     tries: Counter[str] = Counter()
     for run in runs:
@@ -298,15 +319,5 @@ def always_failed(*runs: Mapping[str, TaskResult]) -> list[str]:
     return [task_id for task_id, count in tries.items() if count > 1 and task_id not in passed]
 
 
-def _scores(tasks: Iterable[_TaskCounts], basis: Basis) -> Scores:
-    return scores_of(
-        (getattr(task, basis).bit_count(), task.graded.bit_count(), task.planned) for task in tasks
-    )
-
-
-def _place(episode: EpisodeResult) -> tuple[int, str]:
+def _trial_order(episode: EpisodeResult) -> tuple[int, str]:
     return episode.trial, episode.task_id
-
-
-def headline_basis(official: bool) -> Literal["strict", "reference"]:
-    return "reference" if official else "strict"

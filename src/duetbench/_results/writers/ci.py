@@ -8,14 +8,15 @@ from duetbench._results.scores.summary import Summary
 
 def assert_passes(summary: Summary) -> None:
     """Fail a test unless the run met its requirements, saying which tasks failed and why."""
-    from duetbench._results.writers.gate import gate_lines
+    from duetbench._results.writers.gate import gate_notes
 
     __tracebackhide__ = True  # pytest then points at the caller.
     if summary.gate is None:
         raise InputError("This run has no requirement. Give it one, as in require='pass^5>=0.9'.")
     if summary.exit_status:
+        lines = (f"  {note}" if note.indented else str(note) for note in gate_notes(summary))
         ungraded = [f"{summary.ungraded} episodes are ungraded."] if summary.ungraded else []
-        raise AssertionError("\n".join([*gate_lines(summary), *ungraded, f"See {summary.path}"]))
+        raise AssertionError("\n".join([*lines, *ungraded, f"See {summary.path}"]))
 
 
 def refuse_to_replace_results(target: Path, results: Path) -> None:
@@ -29,9 +30,10 @@ def refuse_to_replace_results(target: Path, results: Path) -> None:
 def write_reports(summary: Summary, junit: str | Path | None, markdown: str | Path | None) -> None:
     if not junit and not markdown:
         return
-    from duetbench._results.writers import gate
+    from duetbench._results.writers.junit import junit as as_junit
+    from duetbench._results.writers.markdown import markdown as as_markdown
 
-    for target, render in ((junit, gate.junit), (markdown, lambda s: gate.markdown(s).encode())):
+    for target, render in ((junit, as_junit), (markdown, lambda s: as_markdown(s).encode())):
         if not target:
             continue
         refuse_to_replace_results(Path(target), Path(summary.path))

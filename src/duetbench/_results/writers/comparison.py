@@ -1,17 +1,18 @@
-"""A comparison and an ablation, for the terminal."""
+"""What a comparison and an ablation say."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from rich.console import Group, RenderableType
-from rich.table import Table
-from rich.text import Text
+from rich.console import RenderableType
 
 from duetbench._results.comparing.ablation import GAPS, Ablation, ModeGaps
 from duetbench._results.comparing.comparison import Comparison, Flip
 from duetbench._results.comparing.memorisation import Memorisation
 from duetbench._results.comparing.paired import Estimate, SampleNeeded
-from duetbench._results.writers.summary import gate_block, heading, suspect_line
-from duetbench._results.writers.text import counted, grid, percent, plain, spaced, span
+from duetbench._results.writers.gate import gate_notes
+from duetbench._results.writers.sections import INTERVAL, Note, Row, Section, Table
+from duetbench._results.writers.summary import extent, heading, suspect_note
+from duetbench._results.writers.terminal import for_terminal
+from duetbench._results.writers.text import clipped, counted, percent, span
 
 _FLIPS_SHOWN = 10
 _MEANINGS = {
@@ -21,62 +22,56 @@ _MEANINGS = {
 
 
 def render_comparison(found: Comparison) -> RenderableType:
-    blocks: list[RenderableType] = [_scores(found)]
-    if found.differences:
-        blocks.append(_listed("Not comparable. The set-ups differ:", found.differences, "bold red"))
-    else:
-        blocks.append(Text("Comparable: the set-ups are the same.", "bold green"))
-    if found.agent_differences:
-        blocks.append(_listed("The agents under test:", found.agent_differences, "bold"))
-    else:
-        blocks.append(Text("The agent under test is the same, as far as the records show."))
-    blocks.append(Group(*_result(found)))
-    if found.domains:
-        table = grid("Domain", "A less B", "95% interval")
-        for domain, gap in found.domains.items():
-            table.add_row(plain(domain), *_gap_cells(gap))
-        blocks.append(table)
-    if found.memorisation:
-        blocks.append(_memorisation(found.memorisation, found.confounded))
-    if found.flipped:
-        blocks.append(_flips(found.flipped))
-    suspect = [suspect_line(found.suspect, "every trial of both")] * bool(found.suspect)
-    if notes := [*suspect, *found.notes]:
-        blocks.append(Group(*(plain(note, "yellow") for note in notes)))
-    return spaced(blocks)
+    return for_terminal(map(Section, _comparison(found)))
 
 
-def _scores(found: Comparison) -> RenderableType:
-    table, names = grid("", "tasks", "verdict", f"pass^{found.k}", "95% interval"), []
+def render_ablation(ablation: Ablation) -> RenderableType:
+    return for_terminal(map(Section, _ablation(ablation)))
+
+
+def _comparison(found: Comparison) -> Iterator[Sequence[Note | Table]]:
+    names, rows = [], []
     for letter, one in ("A", found.a), ("B", found.b):
-        labels = "".join(f" {label.upper()}" for label in one.labels)
-        name = plain(f"{letter}: {one.name}", "bold")
-        names.append(Text.assemble(name, (labels, "bold yellow"), plain(f" {one.path}", "dim")))
-        table.add_row(letter, str(one.tasks), one.verdict, *_score_cells(one.score))
-    return Group(*names, Text(), table)
+        name = " ".join([f"{letter}: {one.name}", *map(str.upper, one.labels), f"({one.path})"])
+        names.append(Note(name, "warning" if one.labels else None, strong=True))
+        rows.append(Row([letter, str(one.tasks), one.verdict, *_score_cells(one.score)]))
+    yield names
+    yield [Table(["", "tasks", "verdict", f"pass^{found.k}", INTERVAL], rows, main=3)]
+    if found.differences:
+        title = Note("Not comparable. The set-ups differ:", "fail", strong=True)
+        yield [title, *map(_item, found.differences)]
+    else:
+        yield [Note("Comparable: the set-ups are the same.", "pass", strong=True)]
+    if found.agent_differences:
+        yield [Note("The agents under test:", strong=True), *map(_item, found.agent_differences)]
+    else:
+        yield [Note("The agent under test is the same, as far as the records show.")]
+    yield list(_result(found))
+    if rows := [Row([domain, *_gap_cells(gap)]) for domain, gap in found.domains.items()]:
+        yield [Table(["Domain", "A less B", INTERVAL], rows, main=1)]
+    if found.memorisation:
+        yield list(_memorisation(found.memorisation, found.confounded))
+    if found.flipped:
+        yield _flips(found.flipped)
+    if found.suspect:
+        yield [suspect_note(found.suspect, "every trial of both")]
+    yield [Note(note, "warning") for note in found.notes]
 
 
-def _listed(title: str, items: Sequence[str], style: str) -> RenderableType:
-    table = Table.grid(padding=(0, 1))
-    table.add_column()
-    table.add_column(overflow="fold")
-    for item in items:
-        table.add_row(" -", plain(item, limit=400))
-    return Group(Text(title, style), table)
+def _item(text: str) -> Note:
+    return Note(f"- {clipped(text)}", indented=True)
 
 
-def _result(found: Comparison) -> Iterator[Text]:
+def _result(found: Comparison) -> Iterator[Note]:
     if found.difference is not None and found.interval:
-        gap = Estimate(found.difference, found.interval)
-        how = (
-            f"paired on {counted(found.paired_tasks, 'task')}" if found.paired_tasks else "unpaired"
-        )
-        yield Text(f"A less B: {_stated(gap)}, {how}.")
-        if 0 < found.paired_tasks < max(found.a.tasks, found.b.tasks):
-            yield Text("That is on the tasks in both. Each score above is on all of its own.")
-    yield Text(found.conclusion, "bold")
+        gap, paired = Estimate(found.difference, found.interval), found.paired_tasks
+        how = f"paired on {counted(paired, 'task')}" if paired else "unpaired"
+        yield Note(f"A less B: {_stated(gap)}, {how}.")
+        if 0 < paired < max(found.a.tasks, found.b.tasks):
+            yield Note("That is on the tasks in both. Each score above is on all of its own.")
+    yield Note(found.conclusion, strong=True)
     if found.needed:
-        yield Text(_to_settle(found.needed))
+        yield Note(_to_settle(found.needed))
 
 
 def _to_settle(needed: SampleNeeded) -> str:
@@ -91,86 +86,77 @@ def _to_settle(needed: SampleNeeded) -> str:
     return f"{tasks}. More trials of these tasks would not do."
 
 
-def _memorisation(gap: Memorisation, confounded: bool) -> RenderableType:
-    lines: list[RenderableType] = [
-        Text(f"Memorisation gap, public less generated: {_stated(gap.raw)}.", "bold")
-    ]
+def _memorisation(gap: Memorisation, confounded: bool) -> Iterator[Note | Table]:
+    yield Note(f"Memorisation gap, public less generated: {_stated(gap.raw)}.", strong=True)
     if gap.matched and gap.balance:
-        lines.append(Text(f"At matched difficulty: {_stated(gap.matched)}.", "bold"))
-        lines.append(
-            Text(
-                f"The match is {gap.quality}: {percent(gap.covered)} of the public tasks have "
-                f"generated ones like them, and those are worth {gap.effective_generated:.0f} "
-                "tasks once weighted. Wording and subtlety are not matched."
-            )
+        yield Note(f"At matched difficulty: {_stated(gap.matched)}.", strong=True)
+        yield Note(
+            f"The match is {gap.quality}: {percent(gap.covered)} of the public tasks have "
+            f"generated ones like them, and those are worth {gap.effective_generated:.0f} "
+            "tasks once weighted. Wording and subtlety are not matched."
         )
-        table = grid("Mean", "public", "generated", "public, matched", "generated, matched")
+        rows = []
         for name, one in gap.balance.items():
             means = one.public, one.generated, one.public_matched, one.generated_matched
-            table.add_row(name.replace("_", " "), *(f"{mean:.2f}" for mean in means))
-        lines.append(table)
+            rows.append(Row([name.replace("_", " "), *(f"{mean:.2f}" for mean in means)]))
+        yield Table(["Mean", "public", "generated", "public, matched", "generated, matched"], rows)
     else:
-        lines.append(
-            Text("Difficulty could not be matched: no generated task is like a public one.")
-        )
+        yield Note("Difficulty could not be matched: no generated task is like a public one.")
     if confounded:
         warning = "More than the tasks may differ, so this gap is not one of memorisation alone."
-        lines.append(Text(warning, "red"))
-    return Group(*lines)
+        yield Note(warning, "fail")
 
 
-def _flips(flips: Sequence[Flip]) -> RenderableType:
-    table = grid("Task", "A", "B")
-    for flip in flips[:_FLIPS_SHOWN]:
-        table.add_row(plain(flip.task_id), *(f"{n}/{of}" for n, of in (flip.a, flip.b)))
+def _flips(flips: Sequence[Flip]) -> tuple[Note, Table]:
     for_a = sum(flip.higher == "A" for flip in flips)
     line = f"{counted(len(flips), 'task')} flipped: {for_a} for A and {len(flips) - for_a} for B."
-    return Group(Text(line + " --json lists them all." * (len(flips) > _FLIPS_SHOWN)), table)
+    if len(flips) > _FLIPS_SHOWN:
+        line += " --json lists them all."
+    rows = [Row([one.task_id, *(f"{n}/{of}" for n, of in (one.a, one.b))]) for one in flips]
+    return Note(line), Table(["Task", "A", "B"], rows[:_FLIPS_SHOWN])
 
 
-def render_ablation(ablation: Ablation) -> RenderableType:
-    default = ablation.runs["default"]
-    scores = grid("Mode", "graded", f"{next(iter(default.scores))} pass^1", "95% interval")
-    for mode, score in ablation.scores.items():
-        run = ablation.runs[mode]
-        scores.add_row(mode, f"{run.graded} of {run.planned}", *_score_cells(score))
-    gaps = grid("Gap", "points", "95% interval")
-    gaps.add_column("")
+def _ablation(ablation: Ablation) -> Iterator[Sequence[Note | Table]]:
+    default, runs = ablation.runs["default"], ablation.runs
+    yield [*heading(default, modes=len(runs)), Note(extent(default))]
+    rows = [
+        Row([mode, f"{runs[mode].graded} of {runs[mode].planned}", *_score_cells(score)])
+        for mode, score in ablation.scores.items()
+    ]
+    yield [
+        Table(["Mode", "graded", f"{next(iter(default.scores))} pass^1", INTERVAL], rows, main=2)
+    ]
+    rows = []
     for name, gap in ablation.gaps.items():
         meaning = f"{GAPS[name]} less default: {_MEANINGS[name]}"
-        doubt = "; inconclusive" * (name not in ablation.conclusive)
-        gaps.add_row(name, *_gap_cells(gap), Text(meaning + doubt, "dim"))
-    blocks = [heading(default, modes=len(ablation.runs)), scores, gaps]
-    blocks += [_gaps_by(field, groups) for field, groups in ablation.by.items()]
+        doubt = "" if name in ablation.conclusive else "; inconclusive"
+        rows.append(Row([name, *_gap_cells(gap), meaning + doubt]))
+    yield [Table(["Gap", "points", INTERVAL, ""], rows, main=1, remarks=True)]
+    yield [_gaps_by(field, groups) for field, groups in ablation.by.items()]
     if ablation.ungraded:
-        blocks.append(Text(f"{ablation.ungraded} ungraded, and counted above as failures.", "red"))
-    if notes := [*ablation.notes, *default.notes]:
-        blocks.append(Group(*(plain(note, "yellow") for note in notes)))
-    return spaced([*blocks, gate_block(default)] if default.gate else blocks)
+        yield [Note(f"{ablation.ungraded} ungraded, and counted above as failures.", "fail")]
+    yield [Note(note, "warning") for note in (*ablation.notes, *default.notes)]
+    yield list(gate_notes(default))
 
 
 def _gaps_by(field: str, groups: Mapping[str, ModeGaps]) -> Table:
-    table = grid(field, "tasks", "default", *next(iter(groups.values())).gaps)
+    rows = []
     for value, group in groups.items():
-        gaps = (
-            f"{_points(gap.value, 0)} ({' to '.join(_points(end, 0) for end in gap.interval)})"
-            for gap in group.gaps.values()
-        )
-        table.add_row(plain(value), str(group.tasks), percent(group.scores["default"].value), *gaps)
-    return table
+        gaps = ("{} ({})".format(*_gap_cells(gap, places=0)) for gap in group.gaps.values())
+        rows.append(Row([value, str(group.tasks), percent(group.scores["default"].value), *gaps]))
+    return Table([field, "tasks", "default", *next(iter(groups.values())).gaps], rows)
 
 
-def _score_cells(score: Estimate) -> tuple[Text, Text]:
-    return Text(percent(score.value), "bold"), Text(span(score.interval), "dim")
+def _score_cells(score: Estimate) -> tuple[str, str]:
+    return percent(score.value), span(score.interval)
 
 
-def _gap_cells(gap: Estimate) -> tuple[Text, Text]:
-    return Text(_points(gap.value), "bold"), Text(" to ".join(map(_points, gap.interval)), "dim")
+def _gap_cells(gap: Estimate, places: int = 1) -> tuple[str, str]:
+    """In percentage points."""
+    value, low, high = (f"{share * 100:+z.{places}f}" for share in (gap.value, *gap.interval))
+    return value, f"{low} to {high}"
 
 
 def _stated(gap: Estimate) -> str:
-    return f"{_points(gap.value)} points (95% interval {' to '.join(map(_points, gap.interval))})"
-
-
-def _points(share: float, places: int = 1) -> str:
-    return f"{share * 100:+z.{places}f}"
+    points, interval = _gap_cells(gap)
+    return f"{points} points ({INTERVAL} {interval})"

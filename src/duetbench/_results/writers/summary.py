@@ -1,28 +1,21 @@
-"""A run's summary for the terminal."""
+"""What a run's summary says, in every format."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from rich.console import Group, RenderableType
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
+from rich.console import RenderableType
 
-from duetbench._grading.kinds import title
-from duetbench._results.scores.measures import MeasureTotal, Rate
-from duetbench._results.scores.summary import ConductSummary, Summary
-from duetbench._results.scores.tally import Scores
-from duetbench._results.writers.gate import gate_lines
-from duetbench._results.writers.text import (
-    counted,
-    dollars,
-    grid,
-    number,
-    percent,
-    plain,
-    spaced,
-    span,
-)
+from duetbench._results.scores.measures import Rate
+from duetbench._results.scores.summary import Summary
+from duetbench._results.scores.tally import EpisodeResult, Scores
+from duetbench._results.writers.causes import causes
+from duetbench._results.writers.gate import gate_notes, task_problems
+from duetbench._results.writers.measures import cost_and_latency, measures
+from duetbench._results.writers.sections import INTERVAL, Note, Row, Section, Table
+from duetbench._results.writers.terminal import for_terminal
+from duetbench._results.writers.text import counted, percent, span, titled
 
 LABELS = {
     "oracle agent": "it follows each task's solution, so this tests the tasks and no agent.",
@@ -30,222 +23,177 @@ LABELS = {
     "no-user": "the agent had a ticket and both sides' tools, and no customer.",
     "partial": "not every task of the split was played in full.",
 }
-_NAMED = 5
 
 
 def render(summary: Summary) -> RenderableType:
-    blocks: list[RenderableType] = [heading(summary), _scores(summary)]
-    if summary.ungraded and "recorded" not in summary.scores:
-        blocks.append(_ungraded(summary))
-    if beside := list(_beside_scores(summary)):
-        blocks.append(Group(*map(plain, beside)))
-    blocks += [_breakdown(tag, verdicts) for tag, verdicts in summary.by.items()]
-    if summary.failures:
-        blocks.append(_failures(summary))
-    if summary.suspect:
-        blocks.append(plain(suspect_line(summary.suspect, "every trial"), "yellow"))
-    if summary.conduct:
-        blocks.append(_conduct(summary.conduct))
-    if summary.measures:
-        blocks.append(_measures(summary.measures))
-    if summary.usage:
-        blocks.append(_usage(summary))
-    if notes := list(_notes(summary)):
-        blocks.append(Group(*(plain(note, "yellow") for note in notes)))
-    if summary.gate:
-        blocks.append(gate_block(summary))
-    return spaced(blocks)
+    return for_terminal(sections(summary, brief=True))
 
 
-def gate_block(summary: Summary) -> RenderableType:
-    assert summary.gate, "only a run with requirements has a gate"
-    style = {"met": "green", "not met": "red", "undecided": "yellow"}[summary.gate.status]
-    first, *rest = gate_lines(summary)
-    lines = (Padding.indent(plain(s.lstrip(" ")), len(s) - len(s.lstrip(" "))) for s in rest)
-    return Group(plain(first, f"bold {style}"), *lines)
+def sections(summary: Summary, *, brief: bool = False) -> Iterator[Section]:
+    """`brief` is for the terminal, which is narrow and is read from the bottom."""
+    graded = f"{summary.graded} of {summary.planned} graded, on {extent(summary)}"
+    yield Section([*heading(summary), Note(graded, "fail" if summary.ungraded else None)])
+    if not brief:
+        yield Section(list(gate_notes(summary, tasks_shown=0)))
+    yield Section([score_table(summary, brief=brief), *_beside_scores(summary)], "Scores")
+    # These episodes were kept for their causes, and would be poor examples of anything else.
+    examples = (replace(one, findings=one.findings[:1]) for one in summary.examples.values())
+    yield from details(summary, examples, brief=brief)
+    yield Section([Note(note, "warning") for note in summary.notes], "Notes")
+    if brief:
+        yield Section(list(gate_notes(summary)))
+    else:
+        yield Section(list(task_problems(summary, 50)), "Tasks with problems")
 
 
-def heading(summary: Summary, modes: int = 1) -> RenderableType:
-    """With several `modes`, the summary is the default mode's and stands for them all."""
+def details(
+    summary: Summary, examples: Iterable[EpisodeResult], *, brief: bool = False
+) -> Iterator[Section]:
+    """All that follows the scores. The HTML report draws its own top, and then shows these."""
+    yield from causes(summary, examples)
+    about = "pass^1 with its 95% interval. Where intervals overlap, a gap may be chance."
+    tables = [_breakdown(field, verdicts) for field, verdicts in summary.by.items()]
+    yield Section(tables, "Breakdowns", about, "breakdowns")
+    about = "A failure of one of these tasks may not be the agent's fault."
+    yield Section(list(_doubts(summary, brief)), "Suspect tasks and errata", about, "doubts")
+    about = "Each is pooled over the cases in all episodes."
+    yield Section(list(measures(summary)), "Measures", about)
+    yield Section(list(cost_and_latency(summary, brief=brief)), "Cost and latency")
+
+
+def heading(summary: Summary, modes: int = 1) -> Iterator[Note]:
+    yield Note(subject(summary, modes), strong=True)
+    for label in summary.labels:
+        yield Note(f"{label.upper()}: {LABELS[label]}", "warning", strong=True)
+    yield from (Note(f"{role}: {name}") for role, name in players(summary).items())
+
+
+def subject(summary: Summary, modes: int = 1) -> str:
+    """What was run. An ablation has several `modes`, and gives its default mode's summary."""
     setup = summary.setup
     suite = setup.get("suite") and f"{setup['suite']} suite"
-    if has_own_tasks(setup):
+    if "code" in setup.get("hashes", ()) and setup["suite"] == "builtin":  # A user's domain.
         suite = "its own tasks"
     if setup.get("release"):
         suite = f"{suite} ({setup['release']})"
     what = [setup.get("domain"), suite, setup.get("split") and f"split {setup['split']}"]
     if setup.get("policy_variant") is not None:
         what.append(f"policy variant {setup['policy_variant']}")
-    what.append(f"{setup['mode']} mode" if modes == 1 else f"{modes} modes")
-    for name in "retrieval", "voice":
-        if value := setup.get(name):
-            what.append(f"{name} {value.get('name') if isinstance(value, Mapping) else value}")
-    roles = [_role(role, setup[role]) for role in ("agent", "customer", "judge") if setup.get(role)]
-    count = counted(summary.headline.tasks, "task")
-    if modes == 1:
-        count = f"{summary.graded} of {summary.planned} graded, on {count}"
-    return Group(
-        plain(", ".join(filter(None, what)), "bold"),
-        *(plain(f"{label.upper()}: {LABELS[label]}", "bold yellow") for label in summary.labels),
-        *(plain(role) for role in roles),
-        plain(count, "bold red" if summary.ungraded else ""),
-    )
+    what.append(setup.get("mode") and f"{setup['mode']} mode" if modes == 1 else f"{modes} modes")
+    what += [f"{key} {name_of(setup[key])}" for key in ("retrieval", "voice") if setup.get(key)]
+    if release := setup.get("graded_on"):
+        what.append(f"graded again on the official data ({release})")
+    return ", ".join(filter(None, what))
 
 
-def has_own_tasks(setup: Mapping[str, Any]) -> bool:
-    """Whether the run is of a user's domain, on the tasks in its folder."""
-    return "code" in setup.get("hashes", ()) and setup["suite"] == "builtin"
+def extent(summary: Summary) -> str:
+    text = counted(len(summary.tasks), "task")
+    if trials := {task.planned for task in summary.tasks.values()}:
+        fewest = f"{min(trials)} to " if len(trials) > 1 else ""
+        text += f", with {fewest}{counted(max(trials), 'trial')} each"
+    return text
 
 
-def _role(role: str, player: Any) -> str:
-    if not isinstance(player, Mapping):
-        return f"{role}: {player}"
-    label = " (a rule-based baseline, not a model)" if player["kind"] == "baseline" else ""
-    return f"{role}: {player['name']}{label}"
+def players(summary: Summary) -> dict[str, str]:
+    baseline = " (a rule-based baseline, not a model)"
+    return {
+        role: name_of(player) + (baseline if is_baseline(player) else "")
+        for role in ("agent", "customer", "judge")
+        if (player := summary.setup.get(role))
+    }
 
 
-def _scores(summary: Summary) -> RenderableType:
-    if not summary.headline.pass_hat_k:
-        return Text("There is nothing to score.")
-    table, roomy = grid(""), len(summary.scores) < 3
-    with_interval = [verdict for verdict in summary.scores if roomy or verdict != "overruled"]
-    for verdict in summary.scores:
-        table.add_column(verdict, justify="right")
-        if verdict in with_interval:
-            table.add_column("95% interval", justify="right", style="dim", header_style="dim")
-    if roomy:
-        table.add_column(f"{next(iter(summary.scores))} pass@k", justify="right")
-    ks = list(summary.headline.pass_hat_k)
-    for k in ks if len(ks) <= 8 else [k for k in ks if k.bit_count() == 1 or k == ks[-1]]:
-        cells: list[RenderableType] = [f"pass^{k}"]
-        for verdict, scores in summary.scores.items():
-            style = "bold" if scores is summary.headline else ""
-            cells.append(Text(_figure(scores, k, summary), style))
-            if verdict in with_interval:
-                cells.append(_interval(scores, k))
-        table.add_row(*cells, *[percent(summary.headline.pass_at_k[k])] * roomy)
-    return table
+def name_of(setting: Any) -> str:
+    """Our runs describe a player or a setting, and τ results only name it."""
+    return str((setting.get("name") if isinstance(setting, Mapping) else setting) or "")
 
 
-def _figure(scores: Scores, k: int, summary: Summary) -> str:
-    # τ results are published as fractions with three places.
-    value = scores.pass_hat_k[k]
-    return f"{value:.3f}" if "recorded" in summary.scores else percent(value)
+def is_baseline(player: Any) -> bool:
+    return isinstance(player, Mapping) and player.get("kind") == "baseline"
 
 
-def _interval(scores: Scores, k: int) -> str:
-    return span(scores.pass_hat_k_interval[k])
+def score_table(summary: Summary, *, brief: bool = False) -> Table | Note:
+    if not (ks := list(summary.headline.pass_hat_k)):
+        return Note("There is nothing to score.")
+    if brief and len(ks) > 8:
+        ks = [k for k in ks if k.bit_count() == 1 or k == ks[-1]]
+    columns = [["", *(f"pass^{k}" for k in ks)]]
+    crowded = brief and len(summary.scores) > 2
+    for verdict, scores in summary.scores.items():
+        # τ results are published as fractions with three places.
+        written = "{:.3f}".format if verdict == "recorded" else percent
+        columns.append([verdict, *(written(scores.pass_hat_k[k]) for k in ks)])
+        if not (crowded and verdict == "overruled"):
+            columns.append([INTERVAL, *(span(scores.pass_hat_k_interval[k]) for k in ks)])
+    if not crowded:
+        any_of_k = (percent(summary.headline.pass_at_k[k]) for k in ks)
+        columns.append([f"{columns[1][0]} pass@k", *any_of_k])
+    header, *rows = zip(*columns, strict=True)
+    return Table(header, list(map(Row, rows)), main=1)
 
 
-def _ungraded(summary: Summary) -> RenderableType:
+def ungraded_effect(summary: Summary) -> str:
+    """How far ungraded episodes may have lowered the score. Empty if there are none."""
     scores = summary.headline
-    lines = [f"{summary.ungraded} ungraded, and counted above as failures."]
-    if scores.pass_hat_k_upper:
-        lines.append(
-            f"Were they all passes, pass^1 would be {percent(scores.pass_hat_k_upper[1])}."
-        )
+    if not scores.pass_hat_k_upper:
+        return ""
+    count = counted(sum(task.planned - task.graded for task in summary.tasks.values()), "episode")
+    not_run = summary.ungraded_causes.get("not_run")
+    text = f"With {count} ungraded" + (f" ({not_run:,} not run)" if not_run else "")
+    upper = percent(scores.pass_hat_k_upper[1])
+    text += f" and counted as failed, the score could be as high as {upper}."
     if scores.graded_only is not None:
-        lines.append(f"With errors excluded, {percent(scores.graded_only)} of the rest passed.")
-    return Group(Text(" ".join(lines), "red"), _kinds("Ungraded", summary.ungraded_causes, summary))
+        text += f" With errors excluded, {percent(scores.graded_only)} of the rest passed."
+    return text
 
 
-def _kinds(heading: str, counts: Mapping[str, int], summary: Summary) -> Table:
-    table = grid(heading, "")
-    table.add_column("For example", overflow="fold")
-    for kind, count in counts.items():
-        example = ""
-        if (score := summary.examples.get(kind)) and score.findings:
-            finding = score.findings[0]
-            step = finding.place and f", {finding.place}"
-            example = f"{score.task_id}, trial {score.trial}{step}: {finding.detail}"
-        table.add_row(plain(title(kind)), str(count), plain(example, "dim", 400))
-    return table
-
-
-def _beside_scores(summary: Summary) -> Iterator[str]:
+def _beside_scores(summary: Summary) -> Iterator[Note]:
+    if effect := ungraded_effect(summary):
+        yield Note(effect, "fail")
     if summary.overrules:
-        yield (
-            f"A person overruled {counted(summary.overrules, 'verdict')}. Only the column "
-            "`overruled` shows that."
-        )
+        count = counted(summary.overrules, "verdict")
+        yield Note(f'A person overruled {count}. Only the column "overruled" shows that.')
+    if conduct := summary.conduct:
+        yield Note(f"Conduct: {conduct.clean} of {conduct.checked} episodes kept every rule.")
     if audit := summary.customer_audit:
-        yield (
-            f"Customer errors, in {counted(audit.audited, 'episode')}: {_rate(audit.errors)}. "
-            f"Critical: {_rate(audit.critical)}."
-        )
-    if (took := summary.latency) and took.median >= 0.1:
-        yield (
-            f"Seconds an episode: median {took.median:.1f}, 95th percentile {took.p95:.1f}, "
-            f"longest {took.longest:.1f}."
-        )
+        errors = f"Customer errors, in {counted(audit.audited, 'episode')}: {_rate(audit.errors)}."
+        yield Note(f"{errors} Critical: {_rate(audit.critical)}.")
 
 
 def _rate(rate: Rate) -> str:
     return f"{percent(rate.rate)} ({span(rate.interval)})"
 
 
-def _failures(summary: Summary) -> RenderableType:
-    parties = summary.failures_by_party
-    shares = "; ".join(
-        f"{party} {sum(kinds.values())}"
-        + f" ({', '.join(title(kind).lower() for kind in kinds)})" * (party != "agent")
-        for party, kinds in parties.items()
-    )
-    line = plain(f"Whose fault: {shares}.")
-    return Group(_kinds("Strict failures", summary.failures, summary), line)
-
-
-def suspect_line(task_ids: Sequence[str], where: str) -> str:
-    more = f" and {len(task_ids) - _NAMED} more" * (len(task_ids) > _NAMED)
-    return (
-        f"Suspect, having failed in {where}: {', '.join(task_ids[:_NAMED])}{more}. "
-        "Read one of each before blaming the agent."
-    )
-
-
-def _measures(measures: Mapping[str, MeasureTotal]) -> Table:
-    table = grid("Measure", "mean", "total", "out of")
-    for name, one in measures.items():
-        ratio = "-" if one.ratio is None else number(one.ratio)
-        table.add_row(plain(name.replace("_", " ")), ratio, number(one.total), number(one.count))
-    return table
-
-
-def _breakdown(tag: str, verdicts: Mapping[str, Mapping[str, Scores]]) -> Table:
+def _breakdown(field: str, verdicts: Mapping[str, Mapping[str, Scores]]) -> Table:
     verdict, groups = next(iter(verdicts.items()))
     k = min((max(scores.pass_hat_k) for scores in groups.values()), default=1)
-    further = [k] if k > 1 else []
-    table = grid(tag, "tasks", f"{verdict} pass^1", "95% interval", *(f"pass^{k}" for k in further))
+    rows = []
     for value, scores in groups.items():
-        first, *rest = (percent(scores.pass_hat_k[k]) for k in (1, *further))
-        table.add_row(plain(value), str(scores.tasks), first, _interval(scores, 1), *rest)
-    return table
+        share, interval = scores.pass_hat_k[1], scores.pass_hat_k_interval[1]
+        cells = [value, counted(scores.tasks, "task"), percent(share), span(interval)]
+        cells += [percent(scores.pass_hat_k[k])] if k > 1 else []
+        rows.append(Row(cells, share, interval, {f"by.{field}": value}))
+    columns = [field, "", f"{verdict} pass^1", INTERVAL, *([f"pass^{k}"] if k > 1 else [])]
+    return Table(columns, rows, titled(field))
 
 
-def _conduct(conduct: ConductSummary) -> RenderableType:
-    table = grid("Rule broken", "episodes")
-    for rule, count in conduct.broken.items():
-        table.add_row(plain(rule), str(count))
-    line = Text(f"Conduct: {conduct.clean} of {conduct.checked} episodes kept every rule.")
-    return Group(line, table) if conduct.broken else line
+def suspect_note(task_ids: Sequence[str], trials: str = "every trial") -> Note:
+    text = (
+        f"{counted(len(task_ids), 'task')} failed in {trials}. "
+        "Either the agent always gets such a task wrong, or the task itself is wrong. "
+        "Read an episode of each before blaming the agent."
+    )
+    return Note(text, "warning", label="Suspect", tasks=task_ids)
 
 
-def _usage(summary: Summary) -> Table:
-    table = grid("", "requests", "tokens in", "cached", "tokens out", "cost", "s a reply")
-    for role, used in summary.usage.items():
-        counts = used.requests, used.input_tokens, used.cached_tokens, used.output_tokens
-        wait = f"{used.seconds / used.replies:.2f}" if used.replies and used.seconds else "-"
-        table.add_row(plain(role), *(f"{n:,}" for n in counts), dollars(used), wait)
-    return table
-
-
-def _notes(summary: Summary) -> Iterator[str]:
-    yield from summary.notes
-    if summary.notices:
-        seen = ", ".join(f"{kind.replace('_', ' ')} in {n}" for kind, n in summary.notices.items())
-        yield f"Noted in episodes, without deciding a verdict: {seen}."
-    for defect in dict.fromkeys(summary.errata.values()):
-        ids = [task_id for task_id, text in summary.errata.items() if text == defect]
-        named = ", ".join(ids)
-        noun = "" if named.startswith("task") else f"task{'s' * (len(ids) > 1)} "
-        yield f"Erratum for {f'{len(ids)} tasks' if len(named) > 40 else noun + named}: {defect}"
+def _doubts(summary: Summary, brief: bool) -> Iterator[Note]:
+    if summary.suspect:
+        yield suspect_note(summary.suspect)
+    errata: defaultdict[str, list[str]] = defaultdict(list)
+    for task_id, defect in summary.errata.items():
+        errata[defect].append(task_id)
+    for defect, task_ids in errata.items():
+        if brief and len(", ".join(task_ids)) > 40:  # One of telecom's ids can fill a line.
+            yield Note(f"Erratum ({counted(len(task_ids), 'task')}): {defect}", "warning")
+        else:
+            yield Note(defect, "note", label="Erratum", tasks=task_ids)

@@ -1,16 +1,20 @@
-"""Small pieces of terminal output."""
+"""How figures and names are written, and how text from outside is made harmless."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from duetbench._core.usage import Usage
 from duetbench._grading.verdict import Verdict
 
 VERDICTS: Mapping[Verdict, str] = {1: "pass", 0: "fail", None: "ungraded"}
+PARTIES = {
+    "agent": "The agent",
+    "customer": "The simulated customer",
+    "task": "The task",
+    "infrastructure": "Infrastructure",
+}
 _CONTROL = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
@@ -18,13 +22,15 @@ _CONTROL = re.compile(
 
 def plain(text: str, style: str = "", limit: int | None = None) -> Text:
     """Text from a model or a file, which must act neither as markup nor as a terminal command."""
-    if limit and len(text) > limit:
-        text = text[: limit - 3] + "..."
-    return Text(inert(text), style)
+    return Text(inert(clipped(text, limit) if limit else text), style)
+
+
+def clipped(text: str, limit: int = 400) -> str:
+    return text[: limit - 3] + "..." if len(text) > limit else text
 
 
 def inert(text: str) -> str:
-    """With control characters spelt out, which neither a terminal nor XML could be given."""
+    """Spells out control characters, which a terminal would obey and XML does not allow."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
@@ -42,19 +48,16 @@ def span(interval: tuple[float, float]) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def grid(*columns: str) -> Table:
-    """A table of figures, each row with its name on the left."""
-    table = Table(box=None, pad_edge=False, header_style="bold")
-    for index, column in enumerate(columns):
-        table.add_column(plain(column), justify="right" if index else "left", overflow="fold")
-    return table
+def seconds(value: float) -> str:
+    return f"{value * 1000:,.0f} ms" if value < 1 else f"{value:,.1f} s"
 
 
-def spaced(blocks: Iterable[RenderableType]) -> RenderableType:
-    return Group(*(part for block in blocks for part in (block, Text())))
+def titled(name: str) -> str:
+    """A field's name as a heading."""
+    return name[:1].upper() + name[1:].replace("_", " ")
 
 
 def dollars(usage: Usage) -> str:

@@ -22,24 +22,24 @@ def render_graded(graded: GradedEpisode) -> Text:
     if graded.customer_audit in _AUDITS:
         verdicts += f", {_AUDITS[graded.customer_audit]}"
     heading = plain(f"{graded.task_id}, trial {graded.trial}: {verdicts}", "bold")
-    return Text("\n").join([heading, *render_explained(graded.findings, graded.strict), Text()])
+    return Text("\n").join([heading, *_explained(graded.findings, graded.strict), Text()])
 
 
-def render_explained(findings: Sequence[Finding], strict: Verdict) -> Iterator[Text]:
+def _explained(findings: Sequence[Finding], strict: Verdict) -> Iterator[Text]:
     """The cause, then the checks that decided the verdict, then what only informs."""
     cause, rest = ((), findings) if strict == 1 else (findings[:1], findings[1:])
-    counted = [finding for finding in rest if finding.decides]
+    deciding = [finding for finding in rest if finding.decides]
     groups = {
         "Cause": cause,
-        "Failed checks": counted[:_CHECKS_SHOWN],
+        "Failed checks": deciding[:_CHECKS_SHOWN],
         "For information": [finding for finding in rest if not finding.decides],
     }
     for heading, group in groups.items():
         if group:
             yield Text(f"  {heading}", "bold" if group is cause else "dim")
             yield from (Text("  ") + line for line in render_findings(group))
-        if heading == "Failed checks" and len(counted) > _CHECKS_SHOWN:
-            yield Text(f"    and {len(counted) - _CHECKS_SHOWN} more, which --json lists", "dim")
+        if heading == "Failed checks" and len(deciding) > _CHECKS_SHOWN:
+            yield Text(f"    and {len(deciding) - _CHECKS_SHOWN} more, which --json lists", "dim")
 
 
 def render_audited(audited: GradedEpisode) -> Text:

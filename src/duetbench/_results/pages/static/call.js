@@ -97,7 +97,7 @@ export function timeline(call, row, reveal) {
   );
 }
 
-/** Before an episode is put away, so that its sound stops and its memory is freed. */
+/** Call this before removing an episode from the page, to stop its sound and free its memory. */
 export function hangUp(reader) {
   const audio = reader.querySelector("audio");
   audio?.pause();

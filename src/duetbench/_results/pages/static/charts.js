@@ -21,7 +21,8 @@ export function meter({ share, interval }) {
   );
 }
 
-export function curve({ series, description }) {
+export function curve({ series, table }) {
+  const description = table.rows.map(({ cells }) => cells.slice(0, 3).join(" ")).join("; ");
   const count = series[0].values.length;
   const x = (i) => LEFT + 14 + ((WIDTH - LEFT - RIGHT - 28) * i) / (count - 1);
   const y = (share) => TOP + (HEIGHT - TOP - BOTTOM) * (1 - share);

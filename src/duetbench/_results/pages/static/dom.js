@@ -76,7 +76,7 @@ export function facts(pairs) {
 
 /** The first cell of each row is its heading. */
 export function table({ columns, rows }) {
-  const row = ([first, ...rest]) =>
+  const row = ({ cells: [first, ...rest] }) =>
     h(
       "tr",
       h("th", { scope: "row" }, first),

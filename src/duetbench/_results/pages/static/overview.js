@@ -1,13 +1,17 @@
 // The first page: the verdict, then the evidence.
 
 import { curve, meter } from "./charts.js";
-import { badge, byId, facts, fill, folded, grouped, h, sign, table, taskName } from "./dom.js";
+import { badge, byId, facts, fill, folded, h, sign, table, taskName } from "./dom.js";
 import { grid } from "./grid.js";
 import { linkToList } from "./route.js";
 
 const ROWS_SHOWN = 8;
 const TASKS_SHOWN = 24;
+const TASKS_LINKED = 200;
 const BREAKDOWNS_SHOWN = 4;
+
+/** By a section's `drawn_as`. Each takes the notes and tables of writers/sections.py. */
+const LAYOUTS = { tables, causes: (parts) => parts.map(causes), breakdowns, doubts };
 
 export function showOverview(run) {
   const page = byId("overview");
@@ -27,21 +31,8 @@ export function showOverview(run) {
         "The tasks that passed least come first. A square opens its episode.",
         grid(run),
       ),
-    run.causes.map(({ title, about, groups }) => section(title, about, groups.map(causes))),
-    run.breakdowns.length > 0 &&
-      section(
-        "Breakdowns",
-        "pass^1 with its 95% interval. Where intervals overlap, a gap may be chance.",
-        breakdowns(run.breakdowns),
-      ),
-    run.doubts.length > 0 &&
-      section(
-        "Suspect tasks and errata",
-        "Read these before holding a failure against the agent.",
-        folded(run.doubts.map(doubt), ROWS_SHOWN, "doubts"),
-      ),
-    run.tables.map(({ title, about, parts }) =>
-      section(title, about, h("div.tables", parts.map(table))),
+    run.sections.map(({ title, about, parts, drawn_as }) =>
+      section(title, about, LAYOUTS[drawn_as](parts, run)),
     ),
     h("footer", run.footer),
   );
@@ -115,24 +106,31 @@ function reliability(drawn) {
   );
 }
 
-function causes({ title, about, filter, rows }) {
-  const row = (cause) =>
+function tables(parts) {
+  return h(
+    "div.tables",
+    parts.map((part) => (part.rows ? table(part) : h("p", part.text))),
+  );
+}
+
+function causes({ title, about, link, rows }) {
+  const row = ({ cells: [name, count, example], ...cause }) =>
     h(
       "a.cause",
       { href: linkToList(cause.link) },
       h(
         "span.what",
-        h("span.title", cause.title),
+        h("span.title", name),
         h("span.about", cause.meaning),
-        h("span.example", cause.example && ["For example: ", cause.example]),
+        h("span.example", example && ["For example: ", example]),
       ),
       meter(cause),
-      h("span.count", grouped(cause.count)),
+      h("span.count", count),
     );
   return h(
     "div.causes",
-    title && h("h3", h("a", { href: linkToList(filter) }, title), h("span.about", about)),
-    folded(rows.map(row), ROWS_SHOWN, title ?? rows[0]?.title),
+    title && h("h3", h("a", { href: linkToList(link) }, title), h("span.about", about)),
+    folded(rows.map(row), ROWS_SHOWN, title || rows[0].cells[0]),
   );
 }
 
@@ -148,29 +146,37 @@ function breakdowns(all) {
 }
 
 function breakdown({ title, rows }) {
-  const row = (group) =>
+  const row = ({ cells: [name, tasks, score, interval], ...group }) =>
     h(
       "a.group",
       {
         href: linkToList(group.link),
-        title: group.about,
-        "aria-label": `${group.name}: ${group.value}. ${group.about}`,
+        title: `95% interval: ${interval}`,
+        "aria-label": `${name}: ${score}. 95% interval: ${interval}`,
       },
-      h("span.name", group.name),
-      h("span.about", group.tasks),
+      h("span.name", name),
+      h("span.about", tasks),
       meter(group),
-      h("span.count", group.value),
+      h("span.count", score),
     );
   return h("div.breakdown", h("h3", title), folded(rows.map(row), ROWS_SHOWN, `by ${title}`));
 }
 
-function doubt({ label, text, tasks }) {
-  const links = tasks.map((task) =>
-    h("a.chip", { href: linkToList(task.link), title: task.id }, taskName(task.id)),
-  );
-  return h(
-    "div.doubt",
-    badge(label),
-    h("div", h("p", text), h("div.chips", folded(links, TASKS_SHOWN, text))),
-  );
+function doubts(notes, { episodes }) {
+  const firstTrials = new Map(episodes.toReversed().map(({ task, trial }) => [task, trial]));
+  const chip = (task) => {
+    const href = linkToList({ task, trial: firstTrials.get(task) ?? 0 });
+    return h("a.chip", { href, title: task }, taskName(task));
+  };
+  const doubt = ({ tone, label, text, tasks }) =>
+    h(
+      "div.doubt",
+      badge({ tone, text: label }),
+      h(
+        "div",
+        h("p", text, tasks.length > TASKS_LINKED && ` These are the first ${TASKS_LINKED}.`),
+        h("div.chips", folded(tasks.slice(0, TASKS_LINKED).map(chip), TASKS_SHOWN, text)),
+      ),
+    );
+  return folded(notes.map(doubt), ROWS_SHOWN, "doubts");
 }

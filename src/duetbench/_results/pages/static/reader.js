@@ -69,7 +69,7 @@ export async function read(row) {
   if (focused) enterTranscript();
 }
 
-/** Arrow keys and the space bar then scroll it. */
+/** With the focus in the transcript, arrow keys and the space bar scroll it. */
 function enterTranscript() {
   (reader.querySelector(".current") ?? reader.querySelector(".transcript"))?.focus({
     preventScroll: true,
@@ -137,7 +137,7 @@ function reasons(
   stepLink,
 ) {
   const part = (title, items) => items.length > 0 && h("section", h("h2", title), items);
-  // Where these stand above the transcript, they are closed, so as not to bury it.
+  // On narrow screens these sections come before the transcript, so they start closed.
   const open = !matchMedia("(max-width: 1120px)").matches;
   const background = (title, items) =>
     items.length > 0 && h("details", { open }, h("summary", h("h2", title)), h("section", items));

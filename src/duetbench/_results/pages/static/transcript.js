@@ -14,7 +14,7 @@ export function transcript({ steps, findings, fault }, stepLink) {
   const item = (step) => {
     const here = noted.get(step.step) ?? [];
     const causes = here.filter(({ role }) => role === "cause");
-    // Beside the cause, the checks that it made fail would only repeat it.
+    // At the step of the cause, failed checks are left out, since they would only repeat it.
     const others = here.filter(
       ({ role }) => role === "informs" || (role === "decides" && !causes.length),
     );
@@ -103,7 +103,7 @@ function end({ text }) {
   return clipped("p.ending", text);
 }
 
-/** A failed check names no party: whose fault it was is the cause's to say. */
+/** A failed check names no party, because only the cause says whose fault it was. */
 export function finding({ role, tone, title, party, place, detail, rule }, toStep) {
   return h(
     `div.finding.${tone}`,
@@ -122,7 +122,7 @@ export function finding({ role, tone, title, party, place, detail, rule }, toSte
   );
 }
 
-/** Token by token, since parsing and printing would respell numbers such as 2.0. */
+/** Indents JSON token by token, since parsing and printing it would turn 2.0 into 2. */
 function indented(text) {
   if (text.length > LARGEST_INDENTED || !isJson(text)) return text;
   let depth = 0;
