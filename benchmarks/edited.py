@@ -188,7 +188,7 @@ def _replayed(one: Pass, events: list[Event]) -> list[Event]:
 def trials(path: Path, data: Path, seed: int, part: slice) -> Iterator[tuple[str, Edit, Finding]]:
     """Each kind of edit once in each pass that it fits, with the cause that grading gave."""
     stored = with_suite(open_results(path), data=data)
-    for record in list(stored.records)[part]:
+    for record in list(stored.records())[part]:
         if record.mode != "default" or not grade(stored.suite, record.task, record.events).strict:
             continue
         one = Pass(stored.suite, record, random.Random(f"{seed} {record.id}"))

@@ -12,7 +12,7 @@ from duetbench._results.opening import open_results
 from duetbench._runs.stored_run import with_suite
 
 stored = with_suite(open_results(sys.argv[1]))
-records = list(stored.records)
+records = list(stored.records())
 for tool in stored.suite.domain.tools.values():  # What a process does once, on a tool's first call.
     assert tool.spec
 gc.freeze()

@@ -1,28 +1,35 @@
 """`duet compare`: what differs in set-up, and whether the scores really differ."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
+from duetbench._commands.output.console import AsJson, show
 from duetbench._core.errors import InputError
 from duetbench._results.comparing.comparison import Comparison, across_domains, comparison_of
 from duetbench._results.comparing.describing import read_sources
 from duetbench._results.comparing.score_source import ScoreSource
+from duetbench._results.writers.comparison import render_comparison
+from duetbench._runs.settings import (
+    Setting,
+)
 from duetbench._tasks.official.release import tau_name
 
 
 def compare(
-    a: str | Path,
-    b: str | Path,
+    a: Annotated[
+        str | Path,
+        Setting("A run folder, tau2-bench results, or a leaderboard entry.", flagless=True),
+    ],
+    b: Annotated[str | Path, Setting("Another. The difference is A less B.", flagless=True)],
     *,
-    verdict: Literal["strict", "reference", "overruled"] | None = None,
-    k: int = 1,
-    domain: str | None = None,
+    verdict: Annotated[
+        Literal["strict", "reference", "overruled"] | None,
+        Setting("Which verdict to compare. Default: the first that both have."),
+    ] = None,
+    k: Annotated[int, Setting("Compare pass^k.")] = 1,
+    domain: Annotated[str | None, Setting("Only this domain of a leaderboard entry.")] = None,
 ) -> Comparison:
-    """A's pass^k less B's. Each is a run folder, τ results or a leaderboard entry.
-
-    `verdict` is by default the first that both have. `domain` picks one from leaderboard entries,
-    which are otherwise compared on every domain that both have.
-    """
+    """A's pass^k less B's. Two leaderboard entries are compared on every domain that both have."""
     if k < 1:
         raise InputError(f"--k must be at least 1, not {k}.")
     firsts, seconds = (_in_domain(read_sources(path), domain) for path in (a, b))
@@ -35,6 +42,14 @@ def compare(
             "Give two that share a domain, or name one with --domain."
         )
     return across_domains({str(x.domain): comparison_of(x, y, verdict, k) for x, y in pairs})
+
+
+TAKES = compare
+
+
+def command(comparison: Comparison, *, as_json: AsJson = False) -> int:
+    """Given one run on public tasks and one on generated tasks, it reports the memorisation gap."""
+    return show(comparison, render_comparison, as_json)
 
 
 def _in_domain(found: list[ScoreSource], domain: str | None) -> list[ScoreSource]:

@@ -1,37 +1,61 @@
 """`duet export`: runs in another tool's format."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+from duetbench._commands.output.console import AsJson, print_json, say
 from duetbench._commands.verify import verify_run
-from duetbench._core.episode.suite import Suite
 from duetbench._core.errors import InputError, suggest
-from duetbench._domains.catalog import Named
 from duetbench._results.exports.formats import FORMATS, FormatName
 from duetbench._results.exports.job import Exported, ExportJob
 from duetbench._results.opening import open_folder
+from duetbench._results.writers.text import counted
+from duetbench._runs.settings import (
+    Data,
+    Setting,
+    StoredDomain,
+)
 from duetbench._runs.stored_run import with_suite
 
 
 def export(
-    *paths: str | Path,
-    format: FormatName,
-    out: str | Path,
-    side: Literal["agent", "customer"] | None = None,
-    verdict: Literal["pass", "fail", "any"] | None = None,
-    conduct: Literal["clean", "any"] | None = None,
-    model_name: str | None = None,
-    model_organization: str | None = None,
-    organization: str | None = None,
-    email: str | None = None,
-    data: str | Path | None = None,
-    domain: Named | Suite | None = None,
+    *paths: Annotated[
+        str | Path, Setting("A run folder. csv takes several, and leaderboard one for each domain.")
+    ],
+    format: Annotated[
+        FormatName, Setting(" ".join(f"{name}: {one.about}." for name, one in FORMATS.items()))
+    ],
+    out: Annotated[
+        str | Path,
+        Setting(
+            "The file to write. For leaderboard, a name without .json is a folder with "
+            "trajectories too."
+        ),
+    ],
+    side: Annotated[
+        Literal["agent", "customer"] | None,
+        Setting("For sft, whose side of the episodes. Default: agent."),
+    ] = None,
+    verdict: Annotated[
+        Literal["pass", "fail", "any"] | None,
+        Setting("For sft, the strict verdict of the episodes to take. Default: pass."),
+    ] = None,
+    conduct: Annotated[
+        Literal["clean", "any"] | None,
+        Setting("For sft, whether to take only episodes with clean conduct. Default: clean."),
+    ] = None,
+    model_name: Annotated[
+        str | None, Setting("For leaderboard. Default: the agent's name.")
+    ] = None,
+    model_organization: Annotated[
+        str | None, Setting("For leaderboard, who made the model.")
+    ] = None,
+    organization: Annotated[str | None, Setting("For leaderboard, who submits it.")] = None,
+    email: Annotated[str | None, Setting("For leaderboard, where to reach them.")] = None,
+    data: Data = None,
+    domain: StoredDomain = None,
 ) -> Exported:
-    """Write run folders in another format. `data` and `domain` are as for `grade`.
-
-    `sft` takes the `side` (agent) of episodes with that strict `verdict` (pass) and `conduct`
-    (clean). `leaderboard` takes the names and the address, and one run for each domain.
-    """
+    """Write run folders in another tool's format."""
     chosen: dict[str, Any] = {"side": side, "verdict": verdict, "conduct": conduct}
     chosen |= {"model_name": model_name, "model_organization": model_organization}
     chosen |= {"organization": organization, "email": email}
@@ -49,6 +73,18 @@ def export(
         return FORMATS[format].export(job, **options)
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror or error}.") from None
+
+
+TAKES = export
+
+
+def command(done: Exported, *, as_json: AsJson = False) -> int:
+    if as_json:
+        print_json(done.to_json())
+    else:
+        wrote = f"Wrote {done.path}, from {counted(done.episodes, 'episode')}."
+        say(" ".join([wrote, *done.notes]))
+    return 0
 
 
 def _check(format: FormatName, options: dict[str, Any], runs: int, out: Path) -> None:

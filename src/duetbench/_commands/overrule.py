@@ -3,27 +3,36 @@
 import datetime as dt
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic_core import to_jsonable_python
 
+from duetbench._commands.output.console import AsJson, out, print_json
 from duetbench._core.episode.suite import Suite
 from duetbench._core.episode.task import FORMAT, Origin, Task
 from duetbench._core.errors import InputError, suggest
 from duetbench._core.text import encodable
-from duetbench._domains.catalog import Named
 from duetbench._grading.accepting import outcome_of, reaches, without_refused_calls
 from duetbench._grading.verdict import Verdict
-from duetbench._results.folder.overrules import Overrule, append_overrules, read_overrules
+from duetbench._results.folder.overrules import Overrule, append_overrules, history, read_overrules
 from duetbench._results.folder.run_folder import Entry, RunFolder
 from duetbench._results.opening import open_folder
 from duetbench._results.scores.tally import headline_of
+from duetbench._results.writers.text import plain
+from duetbench._runs.settings import (
+    Data,
+    Setting,
+    StoredDomain,
+)
 from duetbench._runs.stored_run import with_suite
 from duetbench._tasks.task_files import write_tasks
 
 TASKS_FILE = "accepted-tasks.jsonl"
 _VERDICTS: dict[str | None, Verdict] = {"pass": 1, "fail": 0, None: None}
+_REASON = Setting("Why. It stays on record.")
+_EPISODE = Setting("The episode's id, or TASK:TRIAL.", flagless=True)
 
 
 @dataclass(frozen=True)
@@ -43,22 +52,22 @@ class Overruled:
 
 
 def overrule(
-    path: str | Path,
-    episode: str,
+    path: Annotated[str | Path, Setting("A run folder.", flagless=True)],
+    episode: Annotated[str, _EPISODE],
     *,
-    reason: str,
-    verdict: Literal["pass", "fail"] | None = None,
-    accept: bool = False,
-    withdraw: bool = False,
-    author: str | None = None,
-    data: str | Path | None = None,
-    domain: Named | Suite | None = None,
+    reason: Annotated[str, _REASON],
+    verdict: Annotated[
+        Literal["pass", "fail"] | None, Setting("What the verdict should be.")
+    ] = None,
+    accept: Annotated[
+        bool, Setting("Pass it, and take its end state as a further outcome of the task.")
+    ] = False,
+    withdraw: Annotated[bool, Setting("End the episode's overrule.")] = False,
+    author: Annotated[str | None, Setting("Who says so.")] = None,
+    data: Data = None,
+    domain: StoredDomain = None,
 ) -> Overruled:
-    """Set an episode's verdict aside. `episode` is its id, or `TASK:TRIAL`.
-
-    `accept` passes it and takes its end state as a further outcome of the task. `withdraw` ends
-    an overrule. `author` is who says so. `data` and `domain` are as for `grade`.
-    """
+    """Set an episode's verdict aside, with a reason. The original stays on record."""
     _check_request(verdict, accept, withdraw, reason)
     folder = open_folder(path)
     entry, standing = _entry(folder, episode), read_overrules(folder.path)
@@ -88,6 +97,56 @@ def overrule(
     write_tasks(folder.path / TASKS_FILE, _tasks(suite, folder, standing))
     append_overrules(folder.path, added)
     return Overruled(added, waived, str(folder.path / TASKS_FILE))
+
+
+@wraps(overrule)  # So that it has the same flags.
+def _overrule_or_list(
+    path: str, episode: str | None = None, *, reason: str = "", **options: Any
+) -> Overruled | list[Overrule]:
+    if episode is not None:
+        return overrule(path, episode, reason=reason, **options)
+    if reason or any(options.values()):
+        raise InputError("Name the episode after the run: its id, or TASK:TRIAL.")
+    return list(history(open_folder(path).path))
+
+
+TAKES = _overrule_or_list
+
+
+def command(
+    done: Overruled | list[Overrule],
+    *,
+    # These two are named here so that the command line does not require them.
+    episode: Annotated[str | None, _EPISODE] = None,
+    reason: Annotated[str, _REASON] = "",
+    as_json: AsJson = False,
+) -> int:
+    """Without an episode, the run's overrules are listed."""
+    if as_json:
+        print_json(to_jsonable_python(done))
+        return 0
+    if isinstance(done, list):
+        lines = [f"{one.at} {_worded(one)}" for one in done] or ["No verdict was overruled."]
+    else:
+        lines = [_worded(one) for one in done.added]
+        lines += [f"The outcome does not ask for {waived}" for waived in done.waived]
+        if done.tasks_file:
+            lines.append(f"Later runs take the accepted outcomes with --suite {done.tasks_file}")
+    out.print(*map(plain, lines), sep="\n", soft_wrap=True)
+    return 0
+
+
+def _worded(one: Overrule) -> str:
+    original = "pass" if one.original else "fail"
+    change = f"{original}, overruled to {'pass' if one.verdict else 'fail'}"
+    if one.verdict is None:
+        change = f"withdrawn, so {original} stands"
+    if one.accepted:
+        change += ", and accepted as an outcome"
+    if one.follows:
+        change += f", having reached the outcome of {one.follows}"
+    by = f" ({one.author})" if one.author else ""
+    return f"{one.task_id}:{one.trial} {change}. Reason{by}: {one.reason}"
 
 
 def _check_request(verdict: str | None, accept: bool, withdraw: bool, reason: str) -> None:
@@ -140,7 +199,10 @@ def _following(
     standing: Mapping[str, Overrule],
     cause: Overrule,
 ) -> Iterator[Overrule]:
-    """Brings a task's failed trials in line with its outcomes, but for those ruled on directly."""
+    """Passes the task's failed trials that reach an accepted outcome, and undoes stale passes.
+
+    A trial that a person ruled on directly is left alone.
+    """
     sources = [one for one in standing.values() if one.task_id == cause.task_id]
     for entry in trials:
         earlier = standing.get(entry.id)

@@ -1,9 +1,12 @@
 """`duet report`: scores from stored verdicts."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
+from typing import Annotated
 
+from duetbench._commands.calling import with_keywords
+from duetbench._commands.output.console import AsJson, show
 from duetbench._core.errors import InputError
 from duetbench._results.folder.run_folder import RunFolder
 from duetbench._results.opening import open_results
@@ -11,38 +14,57 @@ from duetbench._results.scores.gate import requirements
 from duetbench._results.scores.summary import Summary
 from duetbench._results.scores.tally import always_failed
 from duetbench._results.writers.ci import write_reports
+from duetbench._results.writers.summary import render
+from duetbench._runs.settings import (
+    Breakdown,
+    Reports,
+    ResultsPath,
+    Setting,
+)
 
 
-def report(
-    path: str | Path,
-    *,
-    by: str | Sequence[str] = (),
-    beside: str | Path | Sequence[str | Path] = (),
-    require: str | Sequence[str] = (),
-    junit: str | Path | None = None,
-    markdown: str | Path | None = None,
-    html: str | Path | None = None,
-    data: str | Path | None = None,
-) -> Summary:
-    """The scores of a run folder, or of a tau2-bench results file or folder.
+@dataclass(frozen=True)
+class ReportOptions(Reports):
+    """The scores of a run folder, or of a tau2-bench results file or folder."""
 
-    `by` names fields of the tasks to break the scores down by, such as `intent` or `task`. With
-    other runs `beside` it, a task is suspect only if they all failed it too. `data` is the
-    official data, with which `html` grades τ results. The other keywords are those of `run`.
-    """
-    required, results = requirements(require), open_results(path)
-    if junit and not isinstance(results, RunFolder):
+    path: ResultsPath
+    _: KW_ONLY
+    by: Breakdown = ()
+    beside: Annotated[
+        str | Path | Sequence[str | Path],
+        Setting(
+            "Other runs. A task is then suspect only if it failed in every trial of those too.",
+            several=True,
+        ),
+    ] = ()
+    data: Annotated[
+        str | Path | None,
+        Setting("The official data, with which --html grades tau2-bench results."),
+    ] = None
+
+
+def _report(options: ReportOptions) -> Summary:
+    required, results = requirements(options.require), open_results(options.path)
+    if options.junit and not isinstance(results, RunFolder):
         raise InputError("--junit needs a run folder. Make one with `duet grade PATH --out DIR`.")
-    summary = results.summary([by] if isinstance(by, str) else by, required)
-    if beside:
+    summary = results.summary([options.by] if isinstance(options.by, str) else options.by, required)
+    if beside := options.beside:
         others = [beside] if isinstance(beside, str | Path) else beside
         summary = _beside(summary, [open_results(other).summary() for other in others])
-    write_reports(summary, junit, markdown)
-    if html:
+    write_reports(summary, options.junit, options.markdown)
+    if options.html:
         from duetbench._commands.view import write_html
 
-        write_html(results, html, summary, data=data)
+        write_html(results, options.html, summary, data=options.data)
     return summary
+
+
+report = with_keywords(ReportOptions, _report)
+TAKES = ReportOptions
+
+
+def command(options: ReportOptions, *, as_json: AsJson = False) -> int:
+    return show(_report(options), render, as_json)
 
 
 def _beside(summary: Summary, others: Sequence[Summary]) -> Summary:

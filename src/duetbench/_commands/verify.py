@@ -2,16 +2,26 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from duetbench._commands.grade import grade
-from duetbench._core.episode.suite import Suite
+from duetbench._commands.calling import run_to_end
+from duetbench._commands.output.console import AsJson, out, print_json
 from duetbench._core.errors import InputError
-from duetbench._domains.catalog import Named
 from duetbench._results import mismatches as claims
 from duetbench._results.opening import StoredRun, open_results, open_scores
+from duetbench._results.scores.graded_episode import GradedEpisode
 from duetbench._results.tau.leaderboard import LeaderboardEntry
+from duetbench._results.writers.text import counted, plain
+from duetbench._runs.regrading import Regrading
+from duetbench._runs.settings import (
+    Data,
+    GradeOptions,
+    Setting,
+    StoredDomain,
+)
 from duetbench._runs.stored_run import with_suite
+
+_MISMATCHES_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -41,16 +51,22 @@ class Verified:
 
 
 def verify(
-    path: str | Path,
-    *runs: str | Path,
-    data: str | Path | None = None,
-    domain: Named | Suite | None = None,
+    path: Annotated[
+        str | Path,
+        Setting(
+            "A run folder, tau2-bench results, a saved --json summary, or a leaderboard "
+            "submission.",
+            flagless=True,
+        ),
+    ],
+    *runs: Annotated[
+        str | Path,
+        Setting("The runs behind a summary or a submission. Default: those it names or holds."),
+    ],
+    data: Data = None,
+    domain: StoredDomain = None,
 ) -> Verified:
-    """Recompute the figures of a run folder, τ results, a saved `--json` summary or a submission.
-
-    `runs` are what a summary or a submission was made from. By default they are the run that the
-    summary names, or the submission's own trajectories. `data` and `domain` are as for `grade`.
-    """
+    """Recompute the figures of a run folder, τ results, a saved summary or a submission."""
     path, found = Path(path), list[str]()
     if saved := claims.saved_summary(path):
         if len(runs) > 1:
@@ -69,22 +85,43 @@ def verify(
     return Verified(sum(p.episodes for p in parts), found, sum(p.ungraded for p in parts))
 
 
+TAKES = verify
+
+
+def command(result: Verified, *, as_json: AsJson = False) -> int:
+    if as_json:
+        print_json(result.to_json())
+        return result.exit_status
+    found, episodes = result.mismatches, counted(result.episodes, "episode")
+    for mismatch in found[:_MISMATCHES_SHOWN]:
+        out.print(plain(mismatch), soft_wrap=True)
+    if found:
+        more = " --json lists them all." if len(found) > _MISMATCHES_SHOWN else ""
+        out.print(f"Not verified: {len(found)} of the figures do not match.{more}", style="red")
+    else:
+        out.print(f"Verified: {episodes} graded again, and every figure matches.", style="green")
+    if result.ungraded:
+        missing = counted(result.ungraded, "episode")
+        out.print(f"Incomplete: no verdict for {missing}.", style="yellow")
+    return result.exit_status
+
+
 def verify_run(stored: StoredRun) -> Verified:
     found = list[str]()
     if stored.folder:
         found += claims.index_mismatches(stored.folder)
         if claims.tasks_changed(stored.folder, stored.suite):
             found.append("The stored tasks are not the ones that run.json was written for.")
-    grades = grade(stored.path, domain=stored.suite)
-    assert grades.summary, "only chat logs have none"
+    episodes = list[GradedEpisode]()
+    summary = run_to_end(Regrading(stored, GradeOptions(stored.path)).finish(episodes.append))
     found += [
         f"Task {one.task_id}, trial {one.trial}: the {name} verdict is stored as {_word(old)}, "
         f"and grading again gives {_word(new)}."
-        for one in grades.episodes
+        for one in episodes
         for name, (old, new) in one.moved.items()
     ]
     named = [f"{stored.path}: {text}" for text in found]
-    return Verified(grades.summary.graded, named, grades.summary.ungraded)
+    return Verified(summary.graded, named, summary.ungraded)
 
 
 def _word(verdict: int | None) -> str:

@@ -1,30 +1,73 @@
-"""The report, as a file or as a site."""
+"""`duet view`: the HTML report as a site. `duet report --html` writes the same as a file."""
 
+import asyncio
+import signal
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from duetbench._commands.grade import grade
+from duetbench._commands.calling import run_to_end
+from duetbench._commands.output.console import say
 from duetbench._core.errors import InputError
 from duetbench._results.folder.run_folder import RunFolder
-from duetbench._results.opening import Results
+from duetbench._results.opening import Results, open_results
 from duetbench._results.pages.contents import Contents
-from duetbench._results.pages.document import single_file
-from duetbench._results.pages.reading import folder_contents, recorded_contents, version_of
+from duetbench._results.pages.reading import (
+    folder_contents,
+    recorded_contents,
+    save_page,
+    version_of,
+)
 from duetbench._results.scores.summary import PARTIAL, Summary
 from duetbench._results.tau.tasks import source_of
-from duetbench._results.writers.ci import refuse_to_replace_results
 from duetbench._runs.finish import awaits_judge
+from duetbench._runs.regrading import Regrading
+from duetbench._runs.settings import GradeOptions, ResultsPath, Setting
 from duetbench._runs.stored_run import with_suite
-from duetbench._system.atomic import replacing
 from duetbench._tasks.official.checkout import MissingData
 
 if TYPE_CHECKING:
     from duetbench._results.pages.site import Site
     from duetbench._results.tau.run import TauRun
+
+
+def _opened(path: ResultsPath) -> Results:
+    return open_results(path)
+
+
+TAKES = _opened
+
+
+def command(
+    results: Results,
+    *,
+    port: Annotated[int, Setting("The port on 127.0.0.1. With 0, a free one is taken.")] = 0,
+    data: Annotated[
+        str | None, Setting("The official data, with which tau2-bench results are graded.")
+    ] = None,
+    no_browser: Annotated[bool, Setting("Only print the address.")] = False,
+) -> int:
+    with site(results, port, data) as report:
+        asyncio.run(_serve_until_stopped(report, no_browser))
+    return 0
+
+
+async def _serve_until_stopped(report: "Site", no_browser: bool) -> None:
+    import webbrowser
+
+    stopped = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        with suppress(NotImplementedError):  # On Windows Ctrl-C cancels.
+            asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+    async with report.open() as address:
+        say(f"The report is at {address} until Ctrl-C.")
+        if not no_browser:  # Some browsers return only when they are closed.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        await stopped.wait()
 
 
 def write_html(
@@ -34,40 +77,18 @@ def write_html(
     *,
     data: str | Path | None = None,
 ) -> None:
-    """Write the report on a run folder, or on τ results, as one file that needs no network.
-
-    `summary` is the run's own, whose gate the report then shows. `data` is the official data, with
-    which τ results are graded.
-    """
-    target = Path(target)
-    refuse_to_replace_results(target, results.path)
+    """`data` is the official data, with which τ results are graded."""
     with _reading(results, data) as (read, _):
-        contents = read()
-        if summary:
-            contents = replace(contents, summary=_completed(summary, contents.summary))
-        try:
-            with replacing(target) as file:
-                file.writelines(piece.encode() for piece in single_file(contents))
-        except OSError as error:
-            raise InputError(
-                f"Cannot write {target}: {error.strerror}. The results are untouched, and "
-                f"`duet report {results.path} --html FILE` writes the report elsewhere."
-            ) from None
+        save_page(read(), Path(target), summary)
 
 
 @contextmanager
 def site(results: Results, port: int = 0, data: str | Path | None = None) -> Iterator["Site"]:
-    """The same report as a site on loopback, which follows a run that is still going."""
+    """A site on loopback, which follows a run that is still going."""
     from duetbench._results.pages.site import Site
 
     with _reading(results, data) as (read, version):
         yield Site(read, version, port)
-
-
-def _completed(given: Summary, read: Summary) -> Summary:
-    """What only the caller can know: its requirements, and the runs that it looked at beside."""
-    notes = [note for note in given.notes if not any(note in known for known in read.notes)]
-    return replace(read, gate=given.gate, suspect=given.suspect, notes=[*read.notes, *notes])
 
 
 @contextmanager
@@ -103,7 +124,9 @@ def _graded_if_possible(run: "TauRun", data: str | Path | None, scratch: Path) -
         if not any(source_of(record.task) for record in run.records()):
             raise InputError("The file holds no episode together with its task.")
         stored = with_suite(run, data=data)
-        grade(run.path, data=data, out=scratch, no_judge=any(map(awaits_judge, stored.records)))
+        no_judge = any(map(awaits_judge, stored.records()))
+        options = GradeOptions(run.path, out=scratch, no_judge=no_judge)
+        run_to_end(Regrading(stored, options).finish(lambda _: None))
         contents = folder_contents(RunFolder(scratch), stored.suite)
     except InputError as reason:
         note = (

@@ -4,7 +4,7 @@ Either kind has a `path`, a `manifest`, `records()` and a `summary()`, none of w
 or the official data. Grading and exporting need a suite too, which `_runs/stored_run.py` loads.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -30,7 +30,7 @@ class StoredRun:
     path: Path
     suite: Suite
     manifest: Manifest
-    records: Iterable[Record]
+    records: Callable[[], Iterator[Record]]
     folder: RunFolder | None
     """None for τ results, whose recorded rewards stand as the stored reference verdicts."""
     notes: list[str] = field(default_factory=list)

@@ -18,7 +18,7 @@ from duetbench._players.models import Misconfigured
 from duetbench._players.reviewer import FAILED, REVIEW, review
 from duetbench._results.folder.manifest import Manifest
 from duetbench._results.folder.run_folder import RunFolder
-from duetbench._results.opening import open_chat_logs, open_results
+from duetbench._results.opening import StoredRun, open_chat_logs, open_results
 from duetbench._results.scores.graded_episode import GradedEpisode
 from duetbench._results.scores.summary import Summary, summary_of
 from duetbench._results.scores.tags import tags_of
@@ -39,10 +39,8 @@ _NO_JUDGE = "The task has assertions for a judge. Name one with --judge, or pass
 class Regrading:
     """Checks the options as it is made, so that bad ones are refused before any work."""
 
-    def __init__(self, options: GradeOptions) -> None:
-        self.options = options
-        results = open_results(options.path)
-        self.stored = with_suite(results, options.domain, options.data, options.fresh_tasks)
+    def __init__(self, stored: StoredRun, options: GradeOptions) -> None:
+        self.stored, self.options = stored, options
         self.judge = model_for("judge", options)
         self.reviewer = model_for("reviewer", options)
         # A run that left judged assertions out gets its own scores back.
@@ -64,7 +62,7 @@ class Regrading:
                     shutil.copytree(source.files, folder.files)
             for model in filter(None, (self.judge, self.reviewer)):
                 stack.push_async_callback(model.close)
-            for batch in _batches(self.stored.records, self.options.concurrency):
+            for batch in _batches(self.stored.records(), self.options.concurrency):
                 for old, new in zip(batch, await self._regrade_all(batch), strict=True):
                     tally.add(result_of(new))
                     if writer:
@@ -218,7 +216,9 @@ def _batches(records: Iterable[Record], size: int) -> Iterator[list[Record]]:
 def grading_of(options: GradeOptions) -> Regrading | list[GradedEpisode]:
     """Production logs are checked at once, since they need no judge."""
     try:
-        return Regrading(options)
+        results = open_results(options.path)
+        stored = with_suite(results, options.domain, options.data, options.fresh_tasks)
+        return Regrading(stored, options)
     except InputError:
         logs = open_chat_logs(options.path)
         if logs is None:

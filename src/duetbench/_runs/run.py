@@ -76,9 +76,9 @@ class Run:
         summary = self.folder.summarise(writer.tally, require=self.requirements)
         write_reports(summary, self.options.junit, self.options.markdown)
         if self.options.html:
-            from duetbench._commands.view import write_html
+            from duetbench._results.pages.reading import folder_contents, save_page
 
-            write_html(self.folder, self.options.html, summary)
+            save_page(folder_contents(self.folder), Path(self.options.html), summary)
         return summary
 
     async def _play(

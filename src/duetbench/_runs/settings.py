@@ -48,6 +48,9 @@ Data = Annotated[
         "A tau2-bench v1.0.1 checkout. Default: DUETBENCH_DATA, then what `duet data fetch` stored."
     ),
 ]
+ResultsPath = Annotated[
+    str | Path, Setting("A run folder, or a tau2-bench results file or folder.", flagless=True)
+]
 StoredDomain = Annotated[
     Any, Setting("The domain or its folder, if the results do not name it or it has moved.")
 ]

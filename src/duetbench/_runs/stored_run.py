@@ -1,11 +1,13 @@
 """Loading the suite that stored episodes ran on, so that they can be graded again or exported."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from duetbench._core.episode.suite import Suite
 from duetbench._core.errors import InputError
 from duetbench._domains.catalog import DOMAINS, Named, bare_suite, load_suite
+from duetbench._grading.record import Record
 from duetbench._results.folder.manifest import Local, Manifest
 from duetbench._results.folder.run_folder import RunFolder
 from duetbench._results.opening import Results, StoredRun
@@ -42,7 +44,7 @@ def with_suite(
     if suite._code and suite._code[:16] != setup.hashes.get("code", suite._code[:16]):
         notes.append("The domain's code has changed since this run.")
     suite = as_recorded(suite, setup.retrieval)
-    return StoredRun(results.path, suite, manifest, results.records(), results, notes)
+    return StoredRun(results.path, suite, manifest, results.records, results, notes)
 
 
 def _load(domain: Named, manifest: Manifest, data: str | Path | None, fresh: bool) -> Suite:
@@ -93,7 +95,10 @@ def _tau_with_suite(
         update={"setup": setup, "official": suite.official, "local": local}
     )
     suite = as_recorded(suite, setup.retrieval)
-    records = (with_full_task(record, suite) for record in run.records())
+
+    def records() -> Iterator[Record]:
+        return (with_full_task(record, suite) for record in run.records())
+
     return StoredRun(run.path, suite, manifest, records, None, [*manifest.notes, *run.problems])
 
 

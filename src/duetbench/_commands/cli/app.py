@@ -50,12 +50,6 @@ def app_with(loaded: Collection[str]) -> App:
         if words[0] in loaded:
             from duetbench._commands.cli.flags import command_of
 
-            if verb in ("report", "view", "compare", "overrule", "verify", "export"):  # TEMPORARY
-                from duetbench._commands.cli import results, viewing
-
-                command.default(getattr(viewing if verb == "view" else results, verb))
-                app.command(command)
-                continue
             module = import_module(f"duetbench._commands.{words[-1]}")
             command.help = f"{about}\n\n{cleandoc(module.command.__doc__ or '')}"
             command.default(command_of(module))

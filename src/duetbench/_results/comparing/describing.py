@@ -56,7 +56,7 @@ def read_sources(path: str | Path) -> list[ScoreSource]:
         case TauRun() as run:
             found = [_of_tau(_with_errors_ungraded(run))]
         case entry:
-            found = list(_of_entry(str(path), entry))
+            found = list(_of_entry(str(Path(path)), entry))
     if not found or not found[0].task_count:
         raise InputError(f"{path} holds no scores to compare.")
     return found

@@ -12,6 +12,8 @@ from duetbench._results.exports.job import Exported
 class Format:
     export: Callable[..., Exported]
     """Takes an `ExportJob`, and as keywords those of its options that the user gave."""
+    about: str
+    """For `--help`."""
     options: tuple[str, ...] = ()
     """The options of `duet export` that only this format takes."""
     several_runs: bool = False
@@ -22,11 +24,12 @@ class Format:
 FormatName = Literal["tau2", "sft", "csv", "leaderboard"]
 
 FORMATS: dict[FormatName, Format] = {
-    "tau2": Format(tau2.export),
-    "sft": Format(sft.export, ("side", "verdict", "conduct")),
-    "csv": Format(csv.export, several_runs=True),
+    "tau2": Format(tau2.export, "a results file that tau2-bench 1.0.1 loads"),
+    "sft": Format(sft.export, "chats for fine-tuning", ("side", "verdict", "conduct")),
+    "csv": Format(csv.export, "a row for each episode", several_runs=True),
     "leaderboard": Format(
         leaderboard.export,
+        "a submission",
         ("model_name", "model_organization", "organization", "email"),
         several_runs=True,
         fills_folder=True,

@@ -60,7 +60,7 @@ def export(job: ExportJob, **names: str) -> Exported:
     try:
         for run in () if alone else runs:
             stored, target = run.stored, out / "trajectories" / files[run.domain]
-            write_tau2(stored.records, stored.suite, stored.manifest, target)
+            write_tau2(stored.records(), stored.suite, stored.manifest, target)
         with replacing(out if alone else out / FILE) as file:
             file.write(entry.encode())
     except BaseException:

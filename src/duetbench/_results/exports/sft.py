@@ -40,7 +40,7 @@ def export(
     _check_can_be_rebuilt(stored, side)
     chosen = (
         record
-        for record in stored.records
+        for record in stored.records()
         if record.grade.strict in _VERDICTS[verdict]
         and (conduct == "any" or _is_clean(record.grade, side, stored.suite))
     )

@@ -31,7 +31,7 @@ _TERMINATIONS = {reason: termination for termination, reason in CUT_SHORT.items(
 
 def export(job: ExportJob) -> Exported:
     stored = job.with_suite(job.folders[0])
-    count = write_tau2(stored.records, stored.suite, stored.manifest, job.out)
+    count = write_tau2(stored.records(), stored.suite, stored.manifest, job.out)
     return Exported(str(job.out), count, [job.verdict_note(headline_basis(stored.suite.official))])
 
 

@@ -1,4 +1,4 @@
-"""From opened results to the `Contents` that a report shows."""
+"""From opened results to the `Contents` that a report shows, and from those to a file."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,7 +14,11 @@ from duetbench._results.folder import overrules
 from duetbench._results.folder.run_folder import Entry, RunFolder
 from duetbench._results.opening import Results
 from duetbench._results.pages.contents import Contents
+from duetbench._results.pages.document import single_file
+from duetbench._results.scores.summary import Summary
 from duetbench._results.scores.tally import result_of
+from duetbench._results.writers.ci import refuse_to_replace_results
+from duetbench._system.atomic import replacing
 
 
 def version_of(folder: RunFolder) -> str:
@@ -31,7 +35,9 @@ def recorded_contents(results: Results) -> Contents:
     return Contents(results.summary(), episodes, records.__getitem__)
 
 
-def folder_contents(folder: RunFolder, suite: Suite | None, notes: Sequence[str] = ()) -> Contents:
+def folder_contents(
+    folder: RunFolder, suite: Suite | None = None, notes: Sequence[str] = ()
+) -> Contents:
     """The run as far as it has come. A `suite` supplies what each call changed."""
     tally, latest = folder.empty_tally(), dict[tuple[str, int], Entry]()
     for entry in folder.entries():
@@ -57,6 +63,26 @@ def folder_contents(folder: RunFolder, suite: Suite | None, notes: Sequence[str]
         overrules.read_overrules(folder.path),
         None if folder.manifest.setup.imported else folder.manifest.created,
     )
+
+
+def save_page(contents: Contents, target: Path, summary: Summary | None = None) -> None:
+    """Write the report as one file that needs no network.
+
+    The caller's `summary` adds what the results do not hold: its gate, and what other runs showed.
+    """
+    own = contents.summary
+    refuse_to_replace_results(target, Path(own.path))
+    if summary:
+        notes = [note for note in summary.notes if not any(note in known for known in own.notes)]
+        own = replace(own, gate=summary.gate, suspect=summary.suspect, notes=[*own.notes, *notes])
+    try:
+        with replacing(target) as file:
+            file.writelines(piece.encode() for piece in single_file(replace(contents, summary=own)))
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {target}: {error.strerror}. The results are untouched, and "
+            f"`duet report {own.path} --html FILE` writes the report elsewhere."
+        ) from None
 
 
 def _with_changes(record: Record, suite: Suite) -> Record:
