@@ -1,7 +1,7 @@
 """Errors and warnings that are shown to people as one short message."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
@@ -20,8 +20,13 @@ def suggest(name: str, known: Iterable[str]) -> str:
     names = list(known)
     if close := get_close_matches(name, names, n=1):
         return f"Did you mean {close[0]!r}?"
-    more = f" and {len(names) - 8} more" if len(names) > 8 else ""
-    return f"Choose from: {', '.join(names[:8])}{more}." if names else "There are none."
+    return f"Choose from: {first_few(names, 8)}." if names else "There are none."
+
+
+def first_few(names: Sequence[str], count: int) -> str:
+    """Such as "a, b and 3 more"."""
+    more = f" and {len(names) - count:,} more" if len(names) > count else ""
+    return ", ".join(names[:count]) + more
 
 
 def explain(error: "ValidationError") -> str:

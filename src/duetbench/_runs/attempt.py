@@ -37,7 +37,7 @@ class Attempt:
         if earlier and earlier.end and not earlier.end.gradable:
             self._setbacks = tuple(dict.fromkeys([*self._setbacks, setback_of(earlier.end)]))
         self._began = time.monotonic()
-        # Not drawn in order, so it depends neither on scheduling nor on which tasks were chosen.
+        # The id and the seed are hashed, so that they do not depend on which other trials run.
         digest = hashlib.sha256(f"{match.seed}\0{task.id}\0{trial}".encode()).digest()
         self._id, seed = digest[4:12].hex(), int.from_bytes(digest[:4]) >> 1
         self._episode = Episode.start(match.suite, task, match.rule, seed, match.slips)
@@ -151,7 +151,8 @@ class Attempt:
 
     def _worth_noting(self, events: Sequence[Event]) -> bool:
         match = self._match
-        if not match.journalled or not (self._episode.awaits or match.judge):  # It is saved next.
+        # An episode that is over and needs no judge is about to be saved whole.
+        if not match.journalled or not (self._episode.awaits or match.judge):
             return False
         return any(isinstance(e, Message) and e.side in match.journalled for e in events)
 
@@ -162,7 +163,7 @@ class Attempt:
             self._waited[side] += self._clocked - since
 
     def _time_out(self) -> None:
-        """It is laid to the side that took most of the time, whoever's turn it is."""
+        """A time-out is charged to the side that took most of the time, whoever's turn it is."""
         if self._episode.awaits:
             self._clock()
             side = max(self._players, key=self._waited.__getitem__)

@@ -89,7 +89,7 @@ class Backlog:
 
         async def work() -> None:
             for trial in pending:
-                # Players that never wait would each finish one more before Ctrl-C reached them.
+                # Rule-based players never await, so they would not notice Ctrl-C by themselves.
                 if running.cancelling() or not self.may_spend():
                     return
                 job = self.job(trial)

@@ -16,7 +16,7 @@ from duetbench._players.models import Connection
 
 
 class Medium(Protocol):
-    """Carries an episode in something other than text. One that is cut short starts again."""
+    """Plays an episode in something other than text, such as over a phone line."""
 
     def __call__(
         self, episode: Episode, players: Mapping[Side, Player], files: dict[str, bytes], /
@@ -35,20 +35,20 @@ class Remote(Protocol):
 
 
 @dataclass(frozen=True)
-class Requests:
+class SentRequests:
     """What a run's models were really sent, by role."""
 
     sent: dict[str, dict[str, Any]] = field(default_factory=dict)
     omitted: dict[str, list[str]] = field(default_factory=dict)
     """The parameters that a model did not take."""
 
-    def __or__(self, later: "Requests") -> "Requests":
-        return Requests(self.sent | later.sent, self.omitted | later.omitted)
+    def __or__(self, later: "SentRequests") -> "SentRequests":
+        return SentRequests(self.sent | later.sent, self.omitted | later.omitted)
 
 
 @dataclass(frozen=True)
 class Match:
-    """Making one spends nothing and opens nothing."""
+    """The suite, rule and players of a run. Making one spends nothing and opens nothing."""
 
     suite: Suite
     rule: TurnRule
@@ -78,9 +78,9 @@ class Match:
         return sum((*models, *self.reported.values()), searches)
 
     @property
-    def requests(self) -> Requests:
+    def requests(self) -> SentRequests:
         models = self.models.items()
-        return Requests(
+        return SentRequests(
             {role: model.sent for role, model in models if model.sent},
             {role: list(model.omitted) for role, model in models if model.omitted},
         )

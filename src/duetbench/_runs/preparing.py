@@ -11,7 +11,7 @@ from duetbench._core.episode.events import Mode
 from duetbench._core.episode.suite import Suite
 from duetbench._core.episode.task import Outcome, Task
 from duetbench._core.episode.turns import Turns
-from duetbench._core.errors import InputError
+from duetbench._core.errors import InputError, first_few
 from duetbench._core.world.domain import Domain
 from duetbench._core.world.tools import Side
 from duetbench._domains.catalog import suite_of
@@ -46,7 +46,7 @@ def lacking(suite: Suite, task: Task, mode: Mode) -> str | None:
         return need
     if mode != "no-user" or suite.official:
         return None
-    # Nobody hears a refusal or an answer, and to close the ticket untouched is to be idle.
+    # Without a customer, refusing or answering cannot be told from doing nothing.
     only_words = all(_takes_only_words(suite.domain, outcome) for outcome in task.expect)
     return "an outcome that takes more than words" if only_words else None
 
@@ -64,9 +64,10 @@ def chosen_tasks(suite: Suite, options: RunOptions, notes: list[str]) -> Sequenc
     whole = len(suite._split_ids(options.split))
     unfit = {task.id: need for task in tasks if (need := lacking(suite, task, options.mode))}
     fit = [task for task in tasks if task.id not in unfit]
-    if unfit and (options.task_ids or options.require or not fit):  # A gate never shrinks unasked.
+    # Tasks that were named, or that a gate rests on, must not be left out in silence.
+    if unfit and (options.task_ids or options.require or not fit):
         task_id, need = next(iter(unfit.items()))
-        fix = "Choose another --mode" + ", or give the task one" * (not suite.official)
+        fix = "Choose another --mode" + ("" if suite.official else ", or give the task one")
         raise InputError(
             f"{options.mode} mode needs {need}, which task {task_id!r} does not have. {fix}."
         )
@@ -90,10 +91,7 @@ def _with_solutions(tasks: list[Task], options: RunOptions, notes: list[str]) ->
     reason = "no solution for the oracle to follow. Add a `solution` to the first outcome."
     if options.task_ids or options.require or len(unsolved) == len(tasks):
         raise InputError(f"Task {unsolved[0]!r} has {reason}")
-    named = ", ".join(map(repr, unsolved[:3])) + f" and {len(unsolved) - 3} more" * (
-        len(unsolved) > 3
-    )
-    notes.append(f"Left out: {named}, with {reason}")
+    notes.append(f"Left out: {first_few([*map(repr, unsolved)], 3)}, with {reason}")
     return [task for task in tasks if not task.expect[0].lacks_solution]
 
 

@@ -80,7 +80,7 @@ def _role_for(role: str, options: RunOptions, suite: Suite) -> Role:
     if isinstance(spec, str) and spec not in BASELINES and (url or not _FUNCTION.fullmatch(spec)):
         connection = _connect(role, options)
         reminders = options.nudges if role == "agent" else _CUSTOMER_REMINDERS
-        # An official score must not come with slips that nobody asked for.
+        # A slip is a mistake made on purpose. On the official suite they must be asked for.
         slips = role == "customer" and (options.slips or not suite.official)
 
         def seat(task: Task) -> Player:

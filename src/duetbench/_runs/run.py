@@ -18,7 +18,7 @@ from duetbench._results.scores.tally import Tally
 from duetbench._results.writers.ci import write_reports
 from duetbench._runs.backlog import Backlog
 from duetbench._runs.budget import against_the_budget, blind_spots
-from duetbench._runs.match import Requests
+from duetbench._runs.match import SentRequests
 from duetbench._runs.outages import Outages
 from duetbench._runs.preparing import chosen_tasks, manifest_for, match_for, suite_for
 from duetbench._runs.roles import Role
@@ -42,7 +42,7 @@ class Run:
             rules = bool(suite.domain.rules)
             one.check_fits(trials=self.trials, official=suite.official, has_rules=rules)
         self._lost = False
-        self._recorded = Requests()
+        self._recorded = SentRequests()
         self.spent_elsewhere = 0.0
         """Dollars that other runs have taken from the same budget."""
         self.notes: list[str] = []
@@ -99,12 +99,12 @@ class Run:
             return budget is None or self.spent_elsewhere + against_the_budget(spent()) < budget
 
         def take_stock() -> None:
-            if play is Backlog.play:  # A server waits for whoever comes next.
+            if play is Backlog.play:  # `duet serve` stays up through outages.
                 outages.look()
             if options.fail_fast:
                 gate = gate_of(self.requirements, tally, self.suite.official)
                 self._lost = gate.status == "not met"
-            self._record(self.match.requests | (pool.requests if pool else Requests()))
+            self._record(self.match.requests | (pool.requests if pool else SentRequests()))
             progress(tally, spent())
 
         backlog = Backlog(self.match, writer, options.concurrency, may_spend, take_stock)
@@ -129,7 +129,8 @@ class Run:
     async def _preflight(self) -> None:
         if self.options.no_preflight:
             return
-        if self.match.remote:  # Also on resuming: a miss is final.
+        # Also on a resume, because each turn that a remote agent misses is a final failure.
+        if self.match.remote:
             await self.match.remote.check()
         if not self.folder.manifest_file.exists():
             await self.match.check_models()
@@ -146,10 +147,10 @@ class Run:
                 "--no-judge."
             )
 
-    def _record(self, requests: Requests) -> None:
+    def _record(self, requests: SentRequests) -> None:
         if requests != self._recorded:
             self._recorded, manifest = requests, self.folder.manifest
-            every = Requests(manifest.sent, manifest.omitted_parameters) | requests
+            every = SentRequests(manifest.sent, manifest.omitted_parameters) | requests
             update = {"sent": every.sent, "omitted_parameters": every.omitted}
             self.folder.save(manifest.model_copy(update=update))
 

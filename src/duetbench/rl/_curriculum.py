@@ -82,7 +82,7 @@ def shuffled_rounds(tasks: Sequence[Task], seed: int) -> Draws:
 
 
 class Generated:
-    """Draws of generated tasks. It is no generator, which one error in a schedule would end."""
+    """Draws generated tasks. A Python generator would be ended for good by a schedule's error."""
 
     def __init__(
         self, suite: Suite, seed: int, split: str | None, schedule: Schedule, mode: Mode

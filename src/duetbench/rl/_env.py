@@ -161,7 +161,7 @@ class Env:
         await self.close()
 
     def _claim(self) -> None:
-        """On a second loop, every request would fail and look like an outage of the model."""
+        """Refuse a second event loop, on which every request would fail like an outage."""
         loop = asyncio.get_running_loop()
         if self._match.models and self._loop not in (None, loop):
             raise InputError(

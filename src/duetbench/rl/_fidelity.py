@@ -26,7 +26,7 @@ your"""
 
 
 def lapses(episode: Episode, grade: Grade) -> list[Finding]:
-    """Any one of them makes the customer's reward 0."""
+    """The ways in which the customer failed to take part. Any one makes its reward 0."""
     customer = episode.views["customer"]
     assert customer.scenario
     book = Phrasebook(customer.scenario, customer.tools)
@@ -81,7 +81,7 @@ def _withheld(events: Sequence[Event], book: Phrasebook) -> Iterator[Finding]:
 
 
 def _ignored(episode: Episode, grade: Grade) -> Iterator[Finding]:
-    """Or it could stall until its patience is spent."""
+    """A customer must not be able to stall until it has an excuse to leave."""
     domain, offered = episode.suite.domain, {tool.name for tool in episode.views["customer"].tools}
     rounds = exchanges(domain, episode.events) if offered and grade.strict != 1 else []
     used = {result.call.name for one in rounds for _, result in one.customer_calls}

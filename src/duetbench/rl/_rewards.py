@@ -73,7 +73,7 @@ class Rewards:
 
 
 def agent_had_a_turn(episode: Episode) -> bool:
-    """If not, the verdict says nothing about it."""
+    """If the customer never spoke to the agent, the verdict says nothing about the agent."""
     heard = (e for e in episode.views["agent"].events if isinstance(e, Message))
     return episode.mode == "no-user" or any(event.side == "customer" for event in heard)
 
@@ -109,7 +109,7 @@ def _for_customer(episode: Episode, verdicts: Grade) -> Feedback:
         return Feedback("finished", 0.0, {"audit": 0.0, "engaged": 0.0}, findings)
     if verdicts.strict is None:
         return Feedback("outage", findings=verdicts.findings)
-    # Not by whether an error was critical, which depends on how the agent coped with it.
+    # Every error halves it. Whether one was critical depends on the agent, so that is ignored.
     audit = 0.5 ** len(findings)
     lapsed = lapses(episode, verdicts)
     components = {"audit": audit, "engaged": float(not lapsed)}

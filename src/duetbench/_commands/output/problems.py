@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rich.text import Text
 
+from duetbench._core.errors import first_few
 from duetbench._results.writers.text import counted, plain
 from duetbench._tasks.checks.problems import KINDS, Checked, Problem
 
@@ -25,7 +26,7 @@ def render_checked(checked: Checked) -> Iterator[Text]:
         )
     counts = [counted(len(groups[label]), label) for label in ("error", "warning")]
     counts += [counted(len(checked.known), "known defect")] * bool(checked.known)
-    suite = f" ({checked.suite})" * (checked.suite != "builtin")
+    suite = "" if checked.suite == "builtin" else f" ({checked.suite})"
     tasks = f"{counted(checked.tasks, 'task')} of {checked.domain}{suite}"
     yield plain(f"Checked {tasks}: {', '.join(counts)}.")
 
@@ -50,4 +51,4 @@ def _as_many_as_fit(names: Sequence[str]) -> str:
     count = 1
     while count < len(names) and len(", ".join(names[: count + 1])) <= _WIDTH // 2:
         count += 1
-    return ", ".join(names[:count]) + f" and {len(names) - count:,} more" * (count < len(names))
+    return first_few(names, count)

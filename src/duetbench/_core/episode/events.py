@@ -87,7 +87,7 @@ class Speech:
     recognised: str | None = None
     """What the listener's speech recognition made of it: empty if nothing, None if unknown."""
     sounds: tuple[Sound, ...] = ()
-    """Those that began since the message before. They ride here so that every message is a move."""
+    """Those since the message before. They are no events, as a replay takes each as a move."""
 
 
 @dataclass(frozen=True, slots=True)

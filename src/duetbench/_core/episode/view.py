@@ -41,4 +41,7 @@ class Player(Protocol):
 
 
 Seat = Callable[[Task], Player]
-"""Gives the player for a task. Only an oracle looks at the task."""
+"""The place of the agent or the customer in a run. It gives the player for each episode.
+
+Only an oracle looks at the task.
+"""

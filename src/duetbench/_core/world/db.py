@@ -156,7 +156,7 @@ class Db:
         return self.clock.now.date()
 
     def next_number(self, counter: str) -> int:
-        """1, 2, 3... for new ids. Ids made from a row's content also survive reordered calls."""
+        """1, 2, 3... for new ids. Unlike ids made from content, they depend on the calls' order."""
         counters = self.clock.counters
         counters[counter] = counters.get(counter, 0) + 1
         return counters[counter]

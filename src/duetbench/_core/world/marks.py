@@ -38,7 +38,7 @@ class Marks:
 
     @cached_property
     def has_pairs(self) -> bool:
-        """Whether two of the fields are read in step."""
+        """Whether two list fields belong together item by item, and so are sorted together."""
         return any(inner.unordered and inner.unordered.paired for inner in self.fields.values())
 
 
@@ -60,7 +60,7 @@ def _collect(hint: Any, marks: Marks, within: tuple[type, ...]) -> None:
     elif origin in (list, dict) and inner:
         marks.items = marks.items or Marks()
         _collect(inner[-1], marks.items, within)
-    elif origin is not None:  # The members of a union pool their marks.
+    elif origin is not None:  # A union has the marks of all its members.
         for member in inner:
             _collect(member, marks, within)
     elif hint is Decimal:

@@ -48,7 +48,7 @@ class Layout:
 
 @lru_cache(maxsize=1024)
 def validated(layout: Layout, data: bytes) -> bytes:
-    """A written row as it is stored. The same few are written over and over."""
+    """A row as JSON bytes. It is cached, because episodes write the same few rows again and again."""
     return layout.encode(layout.decode(data))
 
 
@@ -176,7 +176,7 @@ class State:
 
 
 def _unlike(rows: list[Any], marks: Marks) -> list[Any]:
-    """Two rows without the fields that are spelt alike, which are most of them."""
+    """Both rows without their identical fields, so that the slower comparison sees few."""
     old, new = rows
     if old is ABSENT or new is ABSENT or marks.has_pairs:
         return rows

@@ -102,7 +102,7 @@ class Tool:
 
     @property
     def marks(self) -> Marks:
-        """Those on the parameters, as its `fields`."""
+        """The marks on the parameters, such as `Ignored` and `Unordered`."""
         return marks_of(self._arguments)
 
     @cached_property

@@ -14,7 +14,7 @@ from a2a.utils.errors import A2AError
 from duetbench._core.episode.events import Move
 from duetbench._players.blame import PlayerFailed
 from duetbench._runs.serve.a2a_text import Dialogue
-from duetbench._runs.serve.endpoint import Endpoint
+from duetbench._runs.serve.endpoint import AgentUrl
 from duetbench._runs.serve.protocol import Json, read_move
 from duetbench._runs.serve.remote import Ask
 
@@ -26,7 +26,7 @@ _HISTORY = 1
 
 
 class A2aWire:
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: AgentUrl) -> None:
         self.endpoint = endpoint
         self._client: Client | None = None
 
@@ -41,7 +41,7 @@ class A2aWire:
         if self._client is None:
             config = ClientConfig(
                 streaming=False,
-                httpx_client=httpx2.AsyncClient(transport=_ToEndpoint(self.endpoint)),
+                httpx_client=httpx2.AsyncClient(transport=_ToNamedHost(self.endpoint)),
                 supported_protocol_bindings=["JSONRPC", "HTTP+JSON"],
             )
             try:
@@ -52,13 +52,13 @@ class A2aWire:
         return self._client
 
 
-class _ToEndpoint(httpx2.AsyncBaseTransport):
+class _ToNamedHost(httpx2.AsyncBaseTransport):
     """Requests go to the host that the user named, whichever one the card names.
 
     That keeps credentials there, and a card written inside a container often has the wrong host.
     """
 
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: AgentUrl) -> None:
         self._endpoint = endpoint
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:

@@ -40,7 +40,7 @@ class BadStatus(PlayerFailed):
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class AgentUrl:
     url: URL = field(repr=False)
     headers: Mapping[str, str] = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)

@@ -19,7 +19,7 @@ from duetbench._results.folder.run_folder import Writer
 from duetbench._runs.attempt import Attempt
 from duetbench._runs.match import Match
 from duetbench._runs.serve.protocol import Json
-from duetbench._runs.serve.relay import Refused, Relay
+from duetbench._runs.serve.relay import Relay, TurnedDown
 from duetbench._runs.serve.site import Site, new_secret
 
 
@@ -84,11 +84,11 @@ class Episodes:
 
     def start(self, task_id: str | None = None) -> ServedEpisode:
         if self._stopped.is_set():
-            raise Refused(503, "The server is stopping.")
+            raise TurnedDown(503, "The server is stopping.")
         if not self._may_spend():
-            raise Refused(402, "The run has stopped early: see --budget and --fail-fast.")
+            raise TurnedDown(402, "The run has stopped early: see --budget and --fail-fast.")
         if len(self._open) >= self._concurrency:
-            raise Refused(429, f"{len(self._open)} episodes are open. Finish one first.")
+            raise TurnedDown(429, f"{len(self._open)} episodes are open. Finish one first.")
         task, trial = self._take(task_id)
         secret = new_secret()
         served = ServedEpisode(Relay([secret, self.site.listening.token or ""]))
@@ -120,7 +120,7 @@ class Episodes:
         return served
 
     async def close(self) -> None:
-        """An episode that awaits its agent is abandoned: left ungraded, it would be a retry.
+        """One that awaits its agent is that agent's failure, or stopping would earn it a retry.
 
         Raises whatever stopped the server, such as a refused key or a full disk.
         """
@@ -138,11 +138,11 @@ class Episodes:
     def _take(self, task_id: str | None) -> tuple[Task, int]:
         if task_id is None:
             if (task_id := next(self._order, None)) is None:
-                raise Refused(409, "Every trial has been started.")
+                raise TurnedDown(409, "Every trial has been started.")
         elif task_id not in self._tasks:  # No suggestion: it would name another task.
-            raise Refused(404, "This run has no such task. `duet list DOMAIN` shows the ids.")
+            raise TurnedDown(404, "This run has no such task. `duet list DOMAIN` shows the ids.")
         if (trial := self._next_trial(task_id)) == self._trials:
-            raise Refused(409, "Every trial of this task has been started. See --trials.")
+            raise TurnedDown(409, "Every trial of this task has been started. See --trials.")
         self._offered[task_id] += 1
         return self._tasks[task_id], trial
 

@@ -11,7 +11,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
 from duetbench._core.world.tools import Call, ToolSpec
-from duetbench._runs.serve.relay import Refused
+from duetbench._runs.serve.relay import TurnedDown
 
 _Asgi = MutableMapping[str, Any]
 
@@ -96,6 +96,6 @@ async def _call(
 ) -> types.CallToolResult:
     try:
         text, error = await _toolbox(context).call(Call(params.name, params.arguments or {}))
-    except Refused as refusal:
-        text, error = f"Refused: {refusal}", True
+    except TurnedDown as refusal:
+        text, error = f"TurnedDown: {refusal}", True
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=error)

@@ -20,7 +20,7 @@ ENDED = "The episode has ended."
 _SHORTEST_SECRET = 8  # Replacing a header's value such as "true" would garble ordinary moves.
 
 
-class Refused(Exception):
+class TurnedDown(Exception):
     """A request that is turned down, with its HTTP status. It leaves no trace in the episode."""
 
     def __init__(self, status: int, message: str) -> None:
@@ -64,7 +64,7 @@ class Relay:
         self._show(view or self.view)
         while not self._offers.empty():
             if not (answer := self._offers.get_nowait().answer).done():
-                answer.set_exception(Refused(410, ENDED))
+                answer.set_exception(TurnedDown(410, ENDED))
 
     @property
     def its_turn(self) -> bool:
@@ -74,15 +74,15 @@ class Relay:
         """The view at the agent's first turn."""
         await self._begun.wait()
         if self.view is None:
-            raise Refused(410, ENDED)
+            raise TurnedDown(410, ENDED)
         return self.view
 
     def play(self, move: Move | PlayerFailed) -> Awaitable[Seen]:
         """Queue a move at once. Awaiting gives what the agent sees until it may move again."""
         if self.over:
-            raise Refused(410, ENDED)
+            raise TurnedDown(410, ENDED)
         if not self._its_turn:
-            raise Refused(409, "It is not the agent's turn. Wait for the customer's reply.")
+            raise TurnedDown(409, "It is not the agent's turn. Wait for the customer's reply.")
         if isinstance(move, PlayerFailed):
             offer = _Offer(PlayerFailed(move.reason, self._hidden(str(move))))
         else:

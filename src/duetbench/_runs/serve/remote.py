@@ -15,7 +15,7 @@ from duetbench._core.errors import InputError
 from duetbench._core.usage import Usage
 from duetbench._players.blame import PlayerFailed
 from duetbench._players.models.diagnosis import CERTIFICATE_ADVICE
-from duetbench._runs.serve.endpoint import TOKEN_VARIABLE, BadStatus, Endpoint, Untrusted
+from duetbench._runs.serve.endpoint import TOKEN_VARIABLE, AgentUrl, BadStatus, Untrusted
 from duetbench._runs.serve.protocol import (
     Json,
     Unreadable,
@@ -25,7 +25,7 @@ from duetbench._runs.serve.protocol import (
     read_move,
     read_object,
 )
-from duetbench._runs.serve.relay import Refused, Relay
+from duetbench._runs.serve.relay import Relay, TurnedDown
 from duetbench._runs.serve.site import NEEDS_MCP, Site, new_secret
 from duetbench._system.listening import Listening
 
@@ -41,7 +41,7 @@ class Wire(Protocol):
     """How turns travel to an endpoint."""
 
     @property
-    def endpoint(self) -> Endpoint: ...
+    def endpoint(self) -> AgentUrl: ...
 
     async def check(self) -> None:
         """Reach the endpoint without starting an episode, or raise `PlayerFailed`."""
@@ -51,7 +51,7 @@ class Wire(Protocol):
 
 @dataclass(frozen=True)
 class HttpWire:
-    endpoint: Endpoint
+    endpoint: AgentUrl
 
     async def check(self) -> None:
         try:
@@ -142,7 +142,7 @@ class _RemotePlayer:
         ask = agent.wire.new_episode()
         mcp_url = f"{address}/mcp" if agent.site.has_mcp else None
         names = heading(str(uuid.uuid4())) | {"mcp_url": mcp_url}
-        with suppress(Refused):  # The episode ended while the reply was awaited.
+        with suppress(TurnedDown):  # The episode ended while the reply was awaited.
             view = await relay.opening()
             turn = briefing(view) | news(view.events)
             while not relay.over:

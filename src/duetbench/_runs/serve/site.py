@@ -14,7 +14,7 @@ from aiohttp import web
 
 from duetbench._core.errors import InputError, warn
 from duetbench._runs.serve.protocol import MAX_BYTES, Unreadable
-from duetbench._runs.serve.relay import Refused, Relay
+from duetbench._runs.serve.relay import Relay, TurnedDown
 from duetbench._system.listening import Listening
 
 if TYPE_CHECKING:
@@ -99,12 +99,12 @@ class Site(Generic[R]):
     def find(self, request: web.Request) -> R:
         episode = self._episodes.get(_key(request.match_info["secret"]))
         if episode is None:
-            raise Refused(404, "There is no episode at this address.")
+            raise TurnedDown(404, "There is no episode at this address.")
         return episode
 
     async def mcp(self, request: web.Request, toolbox: "Toolbox") -> web.Response:
         if self._bridge is None:
-            raise Refused(501, NEEDS_MCP)
+            raise TurnedDown(501, NEEDS_MCP)
         return await self._bridge.answer(request, await body_of(request), toolbox)
 
     async def _domain_tools(self, request: web.Request) -> web.Response:
@@ -115,7 +115,7 @@ class Site(Generic[R]):
         try:
             self._admit(request)
             return await handler(request)
-        except Refused as refusal:
+        except TurnedDown as refusal:
             challenge = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else {}
             return _error(refusal.status, str(refusal), challenge)
         except Unreadable as problem:
@@ -131,11 +131,11 @@ class Site(Generic[R]):
         headers, listening = request.headers, self.listening
         host = headers.get("Host", "")
         if not listening.knows_host(host):
-            raise Refused(421, "This server does not go by that name. See --public-url.")
+            raise TurnedDown(421, "This server does not go by that name. See --public-url.")
         if not all(listening.knows_origin(origin, host) for origin in headers.getall("Origin", ())):
-            raise Refused(403, "Requests from web pages are refused.")
+            raise TurnedDown(403, "Requests from web pages are refused.")
         if not listening.admits(headers.get("Authorization", "")):
-            raise Refused(401, "Send the server's token as 'Authorization: Bearer TOKEN'.")
+            raise TurnedDown(401, "Send the server's token as 'Authorization: Bearer TOKEN'.")
 
 
 async def body_of(request: web.Request) -> bytes:
@@ -143,13 +143,13 @@ async def body_of(request: web.Request) -> bytes:
         async with asyncio.timeout(BODY_SECONDS):
             return await request.read()
     except web.HTTPRequestEntityTooLarge:
-        raise Refused(413, f"A body holds at most {MAX_BYTES} bytes.") from None
+        raise TurnedDown(413, f"A body holds at most {MAX_BYTES} bytes.") from None
     except (TimeoutError, ConnectionError):
-        raise Refused(408, "The body did not arrive in time.") from None
+        raise TurnedDown(408, "The body did not arrive in time.") from None
 
 
 def _key(secret: str) -> bytes:
-    """Looked up by its hash, so the time that takes says nothing about a secret."""
+    """Secrets are looked up by their hash, so that timing a look-up reveals nothing."""
     return hashlib.sha256(secret.encode(errors="replace")).digest()
 
 

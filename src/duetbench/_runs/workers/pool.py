@@ -11,7 +11,7 @@ from duetbench._core.errors import InputError
 from duetbench._core.usage import Usage
 from duetbench._results.folder.journal import Trial
 from duetbench._runs.backlog import Backlog
-from duetbench._runs.match import Requests
+from duetbench._runs.match import SentRequests
 from duetbench._runs.workers.worker import (
     CLEAN_UP_SECONDS,
     Failed,
@@ -72,7 +72,7 @@ class Pool:
         self._shares = size
         self._spending = True
         self._over = asyncio.Event()
-        self.requests = Requests()
+        self.requests = SentRequests()
 
     @property
     def spent(self) -> Usage:

@@ -62,7 +62,7 @@ class ProcessLink:
     async def kill(self) -> None:
         self.dismiss()
         if self._process.returncode is None:
-            with suppress(OSError):  # Not its `kill`, which can reap it behind asyncio's back.
+            with suppress(OSError):  # The process's own `kill` can hide its exit from asyncio.
                 os.kill(self._process.pid, _KILL)
         await self._process.wait()
 

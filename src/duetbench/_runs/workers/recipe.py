@@ -66,7 +66,7 @@ def _match(options: RunOptions, task_ids: Sequence[str], setup: Setup) -> Match:
     """Called in a worker. A run's results must not depend on where it is played."""
     suite = suite_for(options)
     match, here = match_for(options, suite, suite.select(ids=task_ids), setup.trials)
-    # What came as an object is the same, even where the file that it came from is not.
+    # A player that was sent as an object is the same here, even if its file differs or is missing.
     sent = [name for name in SIDES if not isinstance(getattr(options, name), str)]
     here = here.model_copy(update={name: getattr(setup, name) for name in (*sent, "suite")})
     if differences := setup.differences(here):

@@ -18,7 +18,7 @@ from duetbench._players.models.chat import Misconfigured
 from duetbench._results.folder.journal import Trial
 from duetbench._results.folder.run_folder import Saved
 from duetbench._runs.backlog import Job, together
-from duetbench._runs.match import Match, Requests
+from duetbench._runs.match import Match, SentRequests
 from duetbench._system.environment import without_secrets
 
 CLEAN_UP_SECONDS = 15.0
@@ -54,7 +54,7 @@ class Moved:
 class Finished:
     saved: Saved
     spent: Usage
-    requests: Requests
+    requests: SentRequests
 
 
 @dataclass(frozen=True)
