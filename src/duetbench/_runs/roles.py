@@ -188,12 +188,12 @@ def _takes(function: Callable[..., Any], *arguments: object) -> bool:
 
 
 def _remote(url: str, a2a: bool, options: RunOptions) -> Role:
-    from duetbench._runs.serve.endpoint import Endpoint
+    from duetbench._runs.serve.endpoint import AgentUrl
     from duetbench._runs.serve.remote import HttpWire, RemoteAgent, Wire
 
     if options.agent_url:
         raise InputError("--agent-url is for a model. Leave it out when --agent is a URL.")
-    endpoint = Endpoint.of(url, arguments("agent", options) or {}, environment())
+    endpoint = AgentUrl.of(url, arguments("agent", options) or {}, environment())
     wire: Wire = HttpWire(endpoint)
     if a2a:
         try:

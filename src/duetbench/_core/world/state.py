@@ -48,7 +48,7 @@ class Layout:
 
 @lru_cache(maxsize=1024)
 def validated(layout: Layout, data: bytes) -> bytes:
-    """A row as JSON bytes. It is cached, because episodes write the same few rows again and again."""
+    """A row as JSON bytes. It is cached, because episodes write the same few rows repeatedly."""
     return layout.encode(layout.decode(data))
 
 
