@@ -159,6 +159,11 @@ def test_a_narrow_locale_and_an_awkward_model_name_do_no_harm():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("verb", ["run", "check", "report", "export", "overrule"])
+def test_help_lists_the_flags(duet, verb):
+    assert "--data" in duet(verb, "--help").out
+
+
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [

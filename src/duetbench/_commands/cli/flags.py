@@ -50,10 +50,11 @@ def _flag(argument: Argument, section: Group | None) -> Argument:
     parameter = Parameter(
         name=setting.flag,
         help=setting.about,
-        group=section,
         consume_multiple=setting.several,
         show_default=argument.default not in (None, (), "", Argument.empty),
     )
+    if section:  # cyclopts leaves a flag out of --help if it is given `group=None`.
+        parameter = Parameter.combine(parameter, Parameter(group=section))
     kind = _as_typed(get_args(argument.annotation)[0], argument.default)
     flag = argument.replace(annotation=Annotated[kind, parameter])
     return flag.replace(kind=Argument.POSITIONAL_ONLY) if setting.flagless else flag
