@@ -217,7 +217,7 @@ def test_a_domains_own_respond_is_a_tool():
 
 
 async def test_the_agent_names_the_context_or_else_gets_ours_with_the_opening(monkeypatch):
-    sent, request = [], Endpoint.request
+    sent, request = [], AgentUrl.request
 
     async def noting(self, method, body, *rest):
         if body:
@@ -228,7 +228,7 @@ async def test_the_agent_names_the_context_or_else_gets_ours_with_the_opening(mo
         move = json.dumps(await parts.by_calls(turn_of(context)))
         await queue.enqueue_event(new_text_message(move, context_id=named))
 
-    monkeypatch.setattr(Endpoint, "request", noting)
+    monkeypatch.setattr(AgentUrl, "request", noting)
     async with a2a_server(execute) as url:
         named = "theirs"
         await run(url)
