@@ -10,7 +10,7 @@ Every roll of the dice affects all later ones, so moving a roll changes the gene
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial, wraps
+from functools import cached_property, partial, wraps
 from typing import Any, Generic, Self, TypeVar
 
 from duetbench import Call, Domain
@@ -75,7 +75,11 @@ class BaseScene(Generic[DbT, UserT, PolicyT]):
     def __post_init__(self) -> None:
         self.dice = self.draw.dice
         self.db: DbT = self.draw.db
-        self.user: UserT = self.draw.db.users[self.draw.customer]
+
+    @cached_property
+    def user(self) -> UserT:
+        user: UserT = self.draw.db.users[self.draw.customer]
+        return user
 
     def run(self, atom: Callable[[Self], Errand]) -> Errand:
         """A domain overrides this to add a condition that holds for all of its atoms."""

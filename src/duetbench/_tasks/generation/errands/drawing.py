@@ -44,6 +44,7 @@ class Drawing:
         self.state = domain.state
         self.db = domain.open(self.state)
         self.requests: list[Request] = []
+        self.taken = frozenset[str]()
 
     def visit(self, lead: Errand, difficulty: int) -> Visit:
         wanted, complications = LEVELS[difficulty]
@@ -81,6 +82,7 @@ class Drawing:
             if harder and self._allows(harder):
                 request, applied = harder, applied + 1
         self.requests.append(request)
+        self.taken = self.taken.union(*(errand.rows for errand in request.errands))
         for patch in filter(None, (errand.data for errand in request.errands)):
             self.state = self.state.patched(patch)
             self.db = self.domain.open(self.state)
@@ -119,8 +121,7 @@ class Drawing:
         return {errand.kind for errand in self._errands()}
 
     def _draw(self) -> Draw:
-        taken = frozenset(row for errand in self._errands() for row in errand.rows)
-        return Draw(self.dice, self.db, self.customer, taken=taken)
+        return Draw(self.dice, self.db, self.customer, taken=self.taken)
 
     def _so_far(self) -> Visit:
         return Visit(self.customer, Caller("", ()), self.requests)

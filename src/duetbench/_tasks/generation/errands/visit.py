@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from duetbench._tasks.generation.errands.errand import Caller, Detail, Errand, Ruling
@@ -70,7 +71,7 @@ class Visit:
     """The caller's identifier that is given wrongly at first."""
     forgotten: Detail | None = None
 
-    @property
+    @cached_property
     def raised(self) -> list[tuple[Request, Errand]]:
         return [(request, errand) for request in self.requests for errand in request.raised]
 
