@@ -24,6 +24,7 @@ from starlette.applications import Starlette
 from duetbench import InputError, Message, Usage
 from duetbench._core.episode.events import results, spoken
 from duetbench._runs.serve.a2a_text import Dialogue
+from duetbench._runs.serve.endpoint import AgentUrl
 from tests.serve import parts
 from tests.serve.parts import FREEZE, outcome, run
 from tests.support.manual import free_port

@@ -105,7 +105,7 @@ class Tick(_Part):
     user_tool_results: list[TauMessage] = []
 
 
-class Ruling(_Part):
+class TauJudgment(_Part):
     nl_assertion: Text
     met: bool
     justification: Text = ""
@@ -113,7 +113,7 @@ class Ruling(_Part):
 
 class RewardInfo(_Part):
     reward: float | None = None
-    nl_assertions: list[Ruling] | None = None
+    nl_assertions: list[TauJudgment] | None = None
 
 
 class OwnRuling(_Part):
