@@ -62,8 +62,12 @@ def close_debit_card_4721(
     at_risk, fraud = reason in ("lost", "stolen", "fraud_suspected"), reason == "fraud_suspected"
     return receipt(
         f"Debit card {card_id}, which was {before}, is CLOSED from {db.date}.",
-        "It stopped working at once, though pending transactions may still go through." * at_risk,
-        "The customer should dispute unknown charges and change their online password." * fraud,
+        "It stopped working at once, though pending transactions may still go through."
+        if at_risk
+        else "",
+        "The customer should dispute unknown charges and change their online password."
+        if fraud
+        else "",
         "It cannot be reopened. A new card can be ordered, and recurring payments must be moved.",
         reason=reason,
     )

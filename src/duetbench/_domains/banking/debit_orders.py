@@ -187,9 +187,11 @@ def _retire(db: BankDb, old: DebitCard, reason: str) -> str:
 def _advice(reason: str) -> list[str]:
     tool = ACTIVATED_BY[reason]
     return [
-        "The customer should sign its back." * (tool == _FIRST),
-        "They should check recent charges, and report odd ones at once." * (tool == _REPLACED),
-        "They should also change their online banking password." * (reason == "fraud"),
+        "The customer should sign its back." if tool == _FIRST else "",
+        "They should check recent charges, and report odd ones at once."
+        if tool == _REPLACED
+        else "",
+        "They should also change their online banking password." if reason == "fraud" else "",
         "If the number is new, recurring payments need it."
         * (reason in ("expired", "bank_reissue")),
     ]

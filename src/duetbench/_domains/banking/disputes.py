@@ -186,8 +186,8 @@ def file_debit_card_transaction_dispute_6281(
     unreported = fraud and not police_report_filed and disputed_amount > _POLICE_ABOVE
     return receipt(
         "The dispute is filed.",
-        "The customer gave the PIN away, which may raise their liability." * shared,
-        f"Advise a police report, as this is fraud above ${_POLICE_ABOVE}." * unreported,
+        "The customer gave the PIN away, which may raise their liability." if shared else "",
+        f"Advise a police report, as this is fraud above ${_POLICE_ABOVE}." if unreported else "",
         dispute=dispute.dispute_id,
         transaction=transaction_id,
         account=account_id,
