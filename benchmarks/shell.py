@@ -1,27 +1,43 @@
-"""The in-process shell against Bash and the GNU tools, on the official banking documents.
+"""The shell against Bash and the GNU tools, on the official banking documents.
 
 python -m benchmarks.shell DATA [COUNT] [SEED]
 """
 
 import argparse
+import os
 import tempfile
-import time
+from collections import Counter
 from pathlib import Path
 
 from benchmarks.retrieval import load
-from duetbench._retrieval.shell import laid_out
-from tests.retrieval.commands import differences, generated
+from duetbench._retrieval.shell import client, laid_out, run
+from tests.retrieval.commands import differences, generated, known_difference
+
+WRITTEN = Path(__file__).with_name("shell_commands.txt")
+"""Commands that a model wrote, as an agent would, before it had seen any of their results."""
+
+
+def cpu_each(commands, files):
+    """In milliseconds, with the worker's share and its start, which count once it has ended."""
+    client._worker.stop()
+    began = sum(os.times()[:4])
+    for command in commands:
+        run(command, files)
+    client._worker.stop()
+    return (sum(os.times()[:4]) - began) / len(commands) * 1000
 
 
 def main(data, count, seed):
     files = laid_out(load(data)[0])
-    commands = generated(files, seed, count)
-    began = time.process_time()
-    with tempfile.TemporaryDirectory() as folder:
-        different = [command for command, *_ in differences(commands, files, Path(folder))]
-    each = (time.process_time() - began) / len(commands)
-    print(*different, sep="\n")
-    print(f"{len(different)} of {len(commands)} differ. {each * 1000:.1f} ms of CPU a command.")
+    written = WRITTEN.read_text(encoding="utf-8").splitlines()
+    for commands in written, generated(files, seed, count):
+        with tempfile.TemporaryDirectory() as folder:
+            found = list(differences(commands, files, Path(folder)))
+        kinds = Counter(known_difference(*difference) or difference[0] for difference in found)
+        for kind, times in kinds.most_common():
+            print(f"{times:5} {kind}")
+        each = cpu_each(commands, files)
+        print(f"{len(found)} of {len(commands)} differ. {each:.1f} ms of CPU a command.")
 
 
 if __name__ == "__main__":

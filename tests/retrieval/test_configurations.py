@@ -158,7 +158,7 @@ def test_the_official_suite_has_its_own_prompts_and_the_record_names_what_differ
     bm25, everything = (with_retrieval(official, name) for name in ("bm25", "AllTools"))
     assert bm25.domain.policy == official.retrieval_prompts["bm25"]
     assert "text-embedding-3-large" in everything.domain.policy
-    assert any("in-process" in line for line in everything.retrieval["differences"])
+    assert any("bashkit" in line for line in everything.retrieval["differences"])
     other = with_retrieval(official, "alltools", {"embedder": "openai/text-embedding-3-small"})
     assert any("embedder is not" in line for line in other.retrieval["differences"])
     task = official.tasks["task_001"]

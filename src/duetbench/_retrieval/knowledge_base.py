@@ -13,6 +13,7 @@ from duetbench._players.models.files import LOCAL
 from duetbench._retrieval.background import Background
 from duetbench._retrieval.bm25 import Bm25, reference_bm25, stemmed_bm25
 from duetbench._retrieval.configurations import Ranker
+from duetbench._retrieval.limits import OverLimit
 from duetbench._retrieval.ranking import Hit, Scores
 from duetbench._retrieval.settings import Settings
 
@@ -59,31 +60,29 @@ class KnowledgeBase:
     def grep(self, pattern: str) -> list[Hit]:
         import regex
 
-        from duetbench._retrieval.patterns import BadPattern, Budget, OverLimit, Pattern
+        from duetbench._retrieval.patterns import BadPattern, Pattern
 
         if not pattern.strip():
             raise ToolError("The pattern is empty. Say what to search for.")
         flags = 0 if self.settings.case_sensitive else regex.IGNORECASE
         try:
             with _ONE_AT_A_TIME:
-                budget = Budget(sum(len(document.content) for document in self.documents))
+                size = sum(len(document.content) for document in self.documents)
                 try:
-                    compiled = Pattern(pattern, flags, budget)
+                    compiled = Pattern(pattern, flags, size)
                 except BadPattern:
-                    compiled = Pattern(regex.escape(pattern), flags, budget)
-                counts = [sum(1 for _ in compiled.matches(d.content)) for d in self.documents]
+                    compiled = Pattern(regex.escape(pattern), flags, size)
+                counts = [compiled.count_in(document.content) for document in self.documents]
         except OverLimit as limit:
             raise ToolError(str(limit)) from None
         matching = [place for place, count in enumerate(counts) if count]
         return Scores(counts, matching).best(self.settings.grep_top_k)
 
     def shell(self, command: str) -> str:
-        from duetbench._retrieval.patterns import OverLimit
         from duetbench._retrieval.shell import run
 
         try:
-            with _ONE_AT_A_TIME:
-                return run(command, self._files).report()
+            return run(command, self._files).report()
         except OverLimit as limit:
             raise ToolError(str(limit)) from None
 
@@ -97,6 +96,8 @@ class KnowledgeBase:
         return "\n".join(entries) or NOTHING_FOUND
 
     def make_ready(self) -> None:
+        if "shell" in self.settings.configuration.tools:
+            self.shell("true")  # Documents that it cannot hold stop the run before it begins.
         if self.settings.configuration.reranked:
             self.reranker.check()
         if self.settings.configuration.embedder:

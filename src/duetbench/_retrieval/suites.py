@@ -93,7 +93,7 @@ def _differences(suite: Suite, settings: "Settings") -> Iterator[str]:
         yield "tau2-bench has no such configuration"
         return
     if "shell" in configuration.tools:
-        yield "the shell is in-process and lacks some commands, such as awk"
+        yield "the shell is bashkit, an imitation of Bash and its tools"
     if set(configuration.tools) - {"shell"}:
         yield "searches leave out timings and documents that do not match"
     if configuration.embedder and settings.embedder != configuration.embedder:

@@ -1,11 +1,11 @@
-"""A read-only shell over documents in memory. Nothing here opens a file or starts a process.
+"""A read-only shell over documents in memory. The interpreter is the library `bashkit`.
 
-`syntax.py` parses a command line, `expansion.py` turns its words into arguments, and
-`interpreter.py` runs it. Each command is a function of a `Process`, and is listed there.
-docs/retrieval.md says why this is not a library.
+A command can crash `bashkit` or make it take gigabytes, so it runs in a process of its own:
+`worker.py` is that process, and `client.py` starts it and sends it commands. `folder.py` turns
+documents into files.
 """
 
+from duetbench._retrieval.shell.client import Finished, run
 from duetbench._retrieval.shell.folder import laid_out
-from duetbench._retrieval.shell.interpreter import Finished, run
 
 __all__ = ["Finished", "laid_out", "run"]

@@ -5,10 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from duetbench._core.episode.documents import Document
 
-HOME = "/knowledge_base"
 INDEX = "INDEX.md"
-
-_HOME = re.compile(rf"(?:\.|{HOME})(?:/+\.?)*+")
 
 
 def laid_out(documents: Sequence[Document]) -> Mapping[str, str]:
@@ -23,17 +20,3 @@ def laid_out(documents: Sequence[Document]) -> Mapping[str, str]:
     heading = f"# Knowledge Base Index\n\n**Total documents:** {len(documents)}\n\n## Documents\n\n"
     files[INDEX] = heading + "".join(entries)
     return dict(sorted(files.items()))
-
-
-def is_home(path: str) -> bool:
-    return bool(_HOME.fullmatch(path))
-
-
-def split_path(path: str) -> tuple[str, str]:
-    """`./a.md` gives `./` and `a.md`. A path in any other folder gives "" and all of itself."""
-    folder, slash, name = path.rpartition("/")
-    return (folder + slash, name) if is_home(folder) else ("", path)
-
-
-def inside(folder: str, name: str) -> str:
-    return f"{folder.removesuffix('/')}/{name}"
