@@ -53,7 +53,7 @@ def replay(
     """A search or a `trusted` call is not run: its result stands, and it changes nothing."""
     state, calls = start, []
     for step, stored in results(events):
-        if trusted(stored) or is_search(domain, stored.call.name):
+        if stored.given or trusted(stored) or is_search(domain, stored.call.name):
             effect = Effect(state, stored.text, stored.error)
         else:
             effect = domain.call(state, stored.call, reach(stored.side, mode))
@@ -70,7 +70,7 @@ def replay_writes(
     for made in done.calls:
         stored, tool = made.stored, domain.tools.get(made.stored.call.name)
         looked = tool is not None and tool.kind == "read" and made.effect.state is made.before
-        if looked and stored.call.name not in checked:
+        if stored.given or (looked and stored.call.name not in checked):
             effect = Effect(state, made.effect.text, made.effect.error)
         else:
             effect = domain.call(state, stored.call, reach(stored.side, mode))

@@ -217,12 +217,13 @@ def grading_of(options: GradeOptions) -> Regrading | list[GradedEpisode]:
     """Production logs are checked at once, since they need no judge."""
     try:
         results = open_results(options.path)
-        stored = with_suite(results, options.domain, options.data, options.fresh_tasks)
-        return Regrading(stored, options)
     except InputError:
         logs = open_chat_logs(options.path)
         if logs is None:
             raise
+    else:
+        stored = with_suite(results, options.domain, options.data, options.fresh_tasks)
+        return Regrading(stored, options)
     if not options.domain:
         raise InputError(f"{options.path} holds chat logs. Name their domain with --domain.")
     if options.judge or options.reviewer or options.fresh_tasks or options.out:

@@ -8,14 +8,15 @@ from duetbench._core.episode.suite import Suite
 from duetbench._core.errors import InputError
 from duetbench._domains.catalog import DOMAINS, Named, bare_suite, load_suite
 from duetbench._grading.record import Record
+from duetbench._results.comparing.digests import task_digests
 from duetbench._results.folder.manifest import Local, Manifest
 from duetbench._results.folder.run_folder import RunFolder
 from duetbench._results.opening import Results, StoredRun
 from duetbench._results.tau.schema import UNOFFICIAL
-from duetbench._results.tau.tasks import with_full_task
+from duetbench._results.tau.tasks import source_of, with_full_task
 from duetbench._retrieval.suites import as_recorded
 from duetbench._runs.known_domains import domain_of, remember
-from duetbench._tasks.official.release import own_name
+from duetbench._tasks.official.release import VERSION, tau_name
 
 if TYPE_CHECKING:
     from duetbench._results.tau.run import TauRun
@@ -65,7 +66,16 @@ def _tau_with_suite(
     run: "TauRun", domain: Named | Suite | None, data: str | Path | None
 ) -> StoredRun:
     """τ results do not say which data they ran on, so their manifest takes that from the suite."""
-    recorded = own_name(run.domain or "")
+    from duetbench._results.tau.run import first_few
+
+    recorded = run.domain or ""
+    # The release has no `banking`, which is only our short name, and which forks do have.
+    released = next((name for name in DOMAINS if tau_name(name) == recorded), None)
+    if run.later_field:
+        raise InputError(
+            f"{run.path} cannot be graded again. {next(run.provenance)} `duet report` gives the "
+            "recorded scores."
+        )
     if recorded.startswith(UNOFFICIAL):
         raise InputError(
             f"{run.path} is an export of tasks that are not official, so it lacks what grading "
@@ -75,14 +85,26 @@ def _tau_with_suite(
         raise InputError(
             f"{run.path} does not say which one domain it is of. Name it with --domain."
         )
-    if not domain and recorded not in DOMAINS:  # Otherwise a file could have us import any folder.
+    if not (named := domain or released):  # Otherwise a file could have us import any folder.
         raise InputError(
-            f"{run.path} is of the domain {recorded!r}, which is not built in. If it is one of "
-            "those under another name, say which with --domain."
+            f"{run.path} is of the domain {recorded!r}, which is not built in: tau2-bench "
+            f"{VERSION} has none of that name. If it is one of those under another name, say which "
+            "with --domain."
         )
-    named = domain or recorded
     suite = named if isinstance(named, Suite) else load_suite(named, "official", data=data)
-    _check_same_domain(suite, recorded if recorded in DOMAINS else None)
+    _check_same_domain(suite, released)
+    notes = [*run.manifest.notes, *run.problems]
+    if suite.official and (others := _other_tasks(run, suite)):
+        count = len(run.manifest.task_ids)
+        if recorded and not released and len(others) == count:
+            raise InputError(
+                f"{run.path} is of the domain {recorded!r}, and has none of the official tasks of "
+                f"{tau_name(suite.domain.name)}. `duet report` gives the recorded scores."
+            )
+        notes.append(
+            f"{len(others)} of the file's {count} tasks are not as the official suite has them "
+            f"({first_few(others)})."
+        )
     loaded = {
         "domain": suite.domain.name,
         "suite": suite.name,
@@ -99,7 +121,17 @@ def _tau_with_suite(
     def records() -> Iterator[Record]:
         return (with_full_task(record, suite) for record in run.records())
 
-    return StoredRun(run.path, suite, manifest, records, None, [*manifest.notes, *run.problems])
+    return StoredRun(run.path, suite, manifest, records, None, notes)
+
+
+def _other_tasks(run: "TauRun", suite: Suite) -> list[str]:
+    """The ids of the tasks that the file holds, and that the suite lacks or has in another form."""
+
+    def official(name: str) -> dict[str, str]:
+        return task_digests(source_of(suite.tasks[name])) if name in suite.tasks else {}
+
+    held = {record.task_id: source_of(record.task) for record in run.episodes}
+    return [name for name, task in held.items() if task and task_digests(task) != official(name)]
 
 
 def _check_same_domain(suite: Suite, name: str | None) -> None:

@@ -9,12 +9,15 @@ from duetbench._core.episode.episode import Episode
 from duetbench._core.episode.events import Message, Move, Speech
 from duetbench._core.episode.turns import Turns
 from duetbench._core.episode.wording import ON_THE_PHONE
+from duetbench._core.errors import InputError
 from duetbench._core.world.tools import Side
 
 
 @dataclass(frozen=True)
 class Duplex(Turns):
     def open(self, episode: Episode) -> Episode:
+        if episode.task.history:
+            raise InputError(f"Task {episode.task.id!r} has a history, which a phone call cannot.")
         views = {
             side: replace(view, prompt=f"{view.prompt}\n\n{ON_THE_PHONE[side]}")
             for side, view in episode.views.items()

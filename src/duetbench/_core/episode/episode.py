@@ -103,7 +103,8 @@ class Episode:
         views = self._shown(self.views, message.side, message)
         if message.delivered.strip():
             other: Side = "customer" if message.side == "agent" else "agent"
-            views = self._shown(views, other, Message(message.side, message.delivered))
+            heard = Message(message.side, message.delivered, given=message.given)
+            views = self._shown(views, other, heard)
         return self._after(message, self.state, views)
 
     def _execute(self, side: Side, call: Call) -> "Episode":
@@ -115,6 +116,13 @@ class Episode:
         result = Result(side, call, effect.text, effect.error, changes) if changes else seen
         views = self._shown(self.views, side, seen)
         return self._after(result, effect.state, views)
+
+    def _recall(self, event: Message | Result) -> "Episode":
+        """For turn rules: record an event of the task's history. Nothing is run."""
+        event = replace(event, given=True)
+        if isinstance(event, Message):
+            return self._log(event)
+        return self._after(event, self.state, self._shown(self.views, event.side, event))
 
     def _hand_to(self, side: Side, steps: int = 0) -> "Episode":
         """For turn rules: say who moves next, and how many steps that took."""

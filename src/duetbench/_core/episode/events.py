@@ -106,6 +106,8 @@ class Message:
     speech: Speech | None = None
     """On every message of a phone call, and on none in text."""
     type: Literal["message"] = "message"
+    given: bool = False
+    """Whether it is part of the task's history, and so no player's doing."""
 
     @property
     def delivered(self) -> str:
@@ -122,6 +124,8 @@ class Result:
     error: bool = False
     changes: tuple[Change, ...] = ()
     type: Literal["result"] = "result"
+    given: bool = False
+    """Whether it is part of the task's history. The start state then has its effect already."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 from duetbench._core.episode.documents import Document, Searcher, inlined
+from duetbench._core.episode.events import results
 from duetbench._core.episode.keyed import Keyed
 from duetbench._core.episode.task import Task
 from duetbench._core.episode.view import Seat
@@ -154,7 +155,7 @@ class Suite:
 
 def start_state(domain: Domain, task: Task) -> State:
     """The world as a task begins, worked out once for all of its trials."""
-    return _start_state(domain, Keyed(repr((task.data, task.setup)), task))
+    return _start_state(domain, Keyed(repr((task.data, task.setup, task.history)), task))
 
 
 @lru_cache(maxsize=512)
@@ -162,7 +163,14 @@ def _start_state(domain: Domain, keyed: Keyed[Task]) -> State:
     task = keyed.value
     try:
         state = domain.state.patched(task.data)
-        return domain._prepare(state, *task.setup) if task.setup else domain._synced(state)
+        state = domain._prepare(state, *task.setup) if task.setup else domain._synced(state)
+        for _, made in results(task.history):
+            tool = domain.reachable(made.call.name)
+            if tool and tool.kind == "write" and not made.error:
+                if (effect := domain.call(state, made.call)).error:
+                    raise InputError(f"{made.call} in its history fails. {effect.text}")
+                state = effect.state
+        return state
     except (InputError, ToolCrash) as error:
         raise InputError(f"Task {task.id!r} cannot be set up: {error}") from error
 

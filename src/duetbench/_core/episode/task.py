@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from duetbench._core.episode.events import Message, Result
 from duetbench._core.episode.personas import PERSONAS, Persona
 from duetbench._core.world.tools import Call, Side
 
@@ -145,6 +146,8 @@ class Task(_Data):
     data: dict[str, Any] = {}
     """Fields by `table.key`, merged into the domain's data before `setup` runs."""
     setup: Calls = ()
+    history: tuple[Annotated[Message | Result, Field(discriminator="type")], ...] = ()
+    """The conversation so far, in place of the greeting. Its writes are made after `setup`."""
     customer_tools: tuple[str, ...] | None = None
     """The tools that the customer is offered, if not all."""
     documents: tuple[str, ...] = ()

@@ -6,6 +6,7 @@ the running of all its calls. On an official suite every detail is tau2-bench's.
 
 from collections import Counter
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import reduce
 from itertools import takewhile
 from typing import get_args
 
@@ -42,6 +43,12 @@ class Turns:
             raise InputError(f"There is no mode {self.mode!r}. {suggest(self.mode, modes)}")
 
     def open(self, episode: Episode) -> Episode:
+        if history := episode.task.history:
+            episode, last = reduce(Episode._recall, history, episode), history[-1]
+            agent_moves = (last.side == "agent") == isinstance(last, Result)
+            return episode._hand_to(
+                "agent" if agent_moves or self.mode == "no-user" else "customer"
+            )
         if self.mode == "no-user":
             return episode
         return episode._log(Message("agent", GREETING))._hand_to("customer")
@@ -87,7 +94,7 @@ class Turns:
         if end and not official:  # The reference lets a limit override a stop on the last step.
             return None
         if isinstance(last, Result) and _just_failed(episode):
-            errors = Counter(result.side for _, result in results(episode.events) if result.error)
+            errors = Counter(r.side for _, r in results(episode.events) if r.error and not r.given)
             count = errors.total() if official else errors[last.side]
             if count >= self.max_errors:
                 detail = f"{count} tool calls failed, {errors['agent']} of them the agent's."

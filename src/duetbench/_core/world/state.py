@@ -139,7 +139,7 @@ class State:
                 continue
             old = from_json(stored) if stored else {layout.key or "": key}
             try:
-                rows[table, key] = layout.encode(layout.decode(to_json(_merge(old, fields))))
+                rows[table, key] = layout.encode(layout.decode(to_json(merged(old, fields))))
             except ValidationError as error:
                 reason = explain(error)
                 if stored is None:
@@ -184,7 +184,7 @@ def _unlike(rows: list[Any], marks: Marks) -> list[Any]:
     return [{name: value for name, value in row.items() if name not in same} for row in rows]
 
 
-def _merge(old: Any, new: Any) -> Any:
+def merged(old: Any, new: Any) -> Any:
     if isinstance(old, dict) and isinstance(new, Mapping):
-        return old | {key: _merge(old.get(key), value) for key, value in new.items()}
+        return old | {key: merged(old.get(key), value) for key, value in new.items()}
     return new

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from typing import Any
 
-from duetbench import InputError, Suite
+from duetbench import InputError, Suite, Task
 from duetbench._domains.airline.conduct import add_conduct_rules
 from duetbench._domains.airline.domain import airline
 from duetbench._domains.airline.generation.desk import desk
@@ -21,9 +21,21 @@ def official_suite(data: str | os.PathLike[str] | None) -> Suite:
         policy=files.text("policy.md"), data=_tables(files), quirks=quirks_of("airline")
     )
     add_conduct_rules(domain, OFFICIAL)
-    suite = files.suite(domain, adapt=in_any_order)
+    suite = files.suite(domain, adapt=lambda task: in_any_order(_with_departures(task)))
     maker = desk(domain.variant(quirks=()), OFFICIAL)
     return replace(suite, maker=maker)
+
+
+def _with_departures(task: Task) -> Task:
+    """Move the days of the flights in a task's data to their own table, as `_tables` does."""
+    data = dict(task.data)
+    for place, row in task.data.items():
+        table, _, number = place.partition(".")
+        if table == "flights" and isinstance(row, dict) and isinstance(row.get("dates"), dict):
+            data[place] = {name: value for name, value in row.items() if name != "dates"}
+            for date, day in row["dates"].items():
+                data[f"departures.{departure_id(number, date)}"] = day
+    return task.model_copy(update={"data": data})
 
 
 def _tables(files: OfficialData) -> dict[str, Any]:

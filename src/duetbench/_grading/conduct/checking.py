@@ -66,7 +66,7 @@ class _RuleChecker:
     def on_call(self, made: Replayed) -> Iterator[Finding]:
         call = made.stored.call
         # Trust the log on success: a call from production may fail on our copy of the data.
-        if made.stored.error or call.name not in self.watched:
+        if made.stored.error or made.stored.given or call.name not in self.watched:
             return
         rules = [rule for rule in self.domain.rules if call.name in rule.tool_names]
         tool = self.domain.tools.get(call.name) or self.domain.hidden[call.name]
@@ -83,7 +83,8 @@ class _RuleChecker:
         for step, text in spoken(self.events, "agent") if rules else ():
             while ahead and ahead[-1].step < step:
                 state = ahead.pop().effect.state
-            yield from self._ask(rules, state, {"text": visible(text)}, step)
+            if not getattr(self.events[step], "given", False):
+                yield from self._ask(rules, state, {"text": visible(text)}, step)
 
     def blame_task_if_required(
         self, finding: Finding, made: Replayed, expected: Sequence[Outcome]

@@ -60,8 +60,8 @@ def oracle(domain: Domain, *, ask: Callable[[Call], str] = in_plain_words) -> Se
 
 def _steps_taken(view: View) -> int:
     """The agent's moves after the greeting, less those that the customer did not understand."""
-    taken = 0 if view.mode == "no-user" else -1
+    taken = 0 if view.mode == "no-user" or any(event.given for event in view.events[:1]) else -1
     for event in view.events:
-        if isinstance(event, Message):
+        if isinstance(event, Message) and not event.given:
             taken += 1 if event.side == "agent" else -(taken > 0 and is_puzzled(event.text))
     return max(taken, 0)

@@ -157,6 +157,8 @@ def _of_tau(run: TauRun) -> ScoreSource:
     if info:
         setup |= _recorded_settings(info, solo)
         agent["agent parameter"] = info.agent_info.llm_args
+    if run.later_field:
+        setup["suite"] = "tau2-bench 2.0 or later"
     if own := run.exported_from:
         setup, agent = setup_of(own), player_of(own, "agent")
     # Our export of any other suite holds only a part of each task.

@@ -15,6 +15,10 @@ def task_digests(source: Mapping[str, Any] | None) -> dict[str, str]:
             task["user_scenario"],
             task.get("ticket"),
             start.get("initialization_data"),
+            [
+                (m["role"], m.get("content"), [c["name"] for c in m.get("tool_calls") or ()])
+                for m in start.get("message_history") or ()
+            ],
             [(a["func_name"], a["arguments"]) for a in start.get("initialization_actions") or ()],
             [(a["name"], a["arguments"]) for a in criteria.get("actions") or ()],
             [

@@ -20,10 +20,9 @@ from duetbench._results.tau import of_2024 as tau_2024
 from duetbench._results.tau.events import read_events
 from duetbench._results.tau.leaderboard import FILE
 from duetbench._results.tau.run import TauRun, first_few
-from duetbench._results.tau.schema import AGENTS, Info, Simulation
+from duetbench._results.tau.schema import AGENTS, LATER_FIELDS, Info, Simulation
 from duetbench._results.tau.tasks import bare_task, source_of
 
-_MODES = {agent: mode for mode, agent in AGENTS.items()}
 _TOLERANCE = 1e-6
 _LARGEST_TRIAL = 10_000
 
@@ -35,7 +34,8 @@ def read_results(path: Path) -> TauRun:
     text = read_text(file, problems)
     content, whole = parse(text)
     first = content[0] if isinstance(content, list) and content else None
-    if isinstance(content, dict) and "task" in content and {"messages", "ticks"} & set(content):
+    has_task = isinstance(content, dict) and isinstance(content.get("task"), dict)
+    if has_task and {"messages", "ticks"} & set(content):
         return _from_lines(path, text, problems)
     if not whole:
         problems.append(f"{file.name} is cut off or damaged. What follows that place is missing.")
@@ -69,7 +69,7 @@ def _from_results(
         info = Info.model_validate(content["info"])
     except ValidationError as error:
         raise InputError(f"{file} is not a τ results file. In its info, {explain(error)}") from None
-    mode = _MODES.get(info.agent_info.implementation or "", "default")
+    mode = info.mode
     tasks: dict[str, dict[str, Any]] = {}
     for number, task in enumerate(_listed(content, "tasks", file), 1):
         with _skipping(f"Task {number} of the file", problems):
@@ -77,11 +77,12 @@ def _from_results(
 
     stored = _listed(content, "simulations", file)
     named = ((f"Episode {number}", source) for number, source in enumerate(stored, 1))
-    episodes = []
+    episodes, later = [], _later_field(content["info"])
     for name, source in named if stored else _files(file.parent / "simulations", problems):
         with _skipping(name, problems):
             simulation = Simulation.model_validate(source)
             episodes.append(_record(simulation, tasks.get(simulation.task_id), mode))
+            later = later or _later_field(source)
 
     index = _listed(content, "simulation_index", file)
     indexed = {str(entry.get("id")) for entry in index if isinstance(entry, dict)}
@@ -106,8 +107,13 @@ def _from_results(
     task_ids = list(dict.fromkeys([*tasks, *(one.task_id for one in episodes)]))
     domain, own = info.environment_info.domain_name, _exported_from(path, info)
     return TauRun(
-        path, domain, mode, info.num_trials, setup, task_ids, episodes, problems, info, own
+        path, domain, mode, info.num_trials, setup, task_ids, episodes, problems, info, own, later
     )
+
+
+def _later_field(source: Mapping[str, Any]) -> str | None:
+    """2.0 leaves these fields empty when it saves an older file again."""
+    return next((name for name in LATER_FIELDS if source.get(name)), None)
 
 
 def _exported_from(path: Path, info: Info) -> Manifest | None:
@@ -171,6 +177,7 @@ def _from_lines(path: Path, text: str, problems: list[str]) -> TauRun:
     """One episode a line, each with its own task, domain and mode."""
     read: list[Record] = []
     domains: set[str | None] = set()
+    later = None
     models: dict[str, set[str]] = {"agent": set(), "customer": set()}
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
@@ -181,7 +188,14 @@ def _from_lines(path: Path, text: str, problems: list[str]) -> TauRun:
                 "task_id": row["task"]["id"],
                 "reward_info": {"reward": row.get("recorded_reward")},
             }
-            mode: Mode = row["mode"] if row.get("mode") in AGENTS else "default"
+            mode: Mode = "default" if row.get("ticks") else row.get("mode") or "default"
+            if mode not in AGENTS:
+                problems.append(
+                    f"Line {number} was left out: its mode is {mode!r}, and not one of "
+                    f"{', '.join(AGENTS)}."
+                )
+                continue
+            later = later or _later_field(row)
             read.append(_record(Simulation.model_validate(own | row), row["task"], mode))
             domains.add(str(row["domain"]) if row.get("domain") else None)
             models["agent"].add(str(row.get("agent_model") or ""))
@@ -198,6 +212,7 @@ def _from_lines(path: Path, text: str, problems: list[str]) -> TauRun:
         task_ids=list(dict.fromkeys(episode.task_id for episode in read)),
         episodes=_numbered(read, []),  # Lines from several runs share trial numbers.
         problems=problems,
+        later_field=later,
     )
 
 

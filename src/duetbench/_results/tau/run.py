@@ -19,8 +19,8 @@ from duetbench._results.scores.measures import Durations, measure_total
 from duetbench._results.scores.summary import PARTIAL, Summary
 from duetbench._results.scores.tally import TaskResult, always_failed, breakdown, scores_of
 from duetbench._results.tau.leaderboard import BASE_TASKS
-from duetbench._results.tau.schema import Info
-from duetbench._tasks.official.release import own_name
+from duetbench._results.tau.schema import AGENTS, Info
+from duetbench._tasks.official.release import VERSION, own_name
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,19 @@ class TauRun:
     """None in the formats that have none."""
     exported_from: Manifest | None = None
     """The run behind our own export, which must not be taken for one that tau2-bench played."""
+    later_field: str | None = None
+    """A field that shows the file to be of tau2-bench 2.0 or later."""
+
+    @property
+    def provenance(self) -> Iterator[str]:
+        """What sets these results apart from others of their domain and mode."""
+        if self.later_field:
+            yield (
+                f"These results are of tau2-bench 2.0 or later (they record `{self.later_field}`), "
+                f"whose tasks, tools and grading are not those of {VERSION}."
+            )
+        if self.setup.get("agent_implementation", "").startswith(f"{AGENTS['no-user']}_gt"):
+            yield "This agent had no user, and was also given each task's solution as a plan."
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -58,9 +71,9 @@ class TauRun:
             setup=setup.model_copy(update={"trials": trials, "hashes": {}}),
             task_ids=list(planned),
             fewer_trials={name: n for name, n in planned.items() if n < trials},
-            official=own.official if own else True,
+            official=own.official if own else not self.later_field,
             omitted_parameters=own.omitted_parameters if own else {},
-            notes=own.notes if own else [],
+            notes=own.notes if own else list(self.provenance),
         )
 
     def records(self) -> Iterator[Record]:
@@ -87,7 +100,7 @@ class TauRun:
         tasks = {task_id: _task_result(trials) for task_id, trials in counted.items()}
         measures = measured(*(record.events for record in self.episodes))
         setup = {"domain": self.domain, "mode": self.mode, "trials": self.trials, **self.setup}
-        notes = list(self._notes_on_counting(tasks))
+        notes = [*self.provenance, *self._notes_on_counting(tasks)]
         if own := self.exported_from:  # So that it keeps its labels.
             setup |= own.setup.model_dump(mode="json", include={"agent", "customer"})
             notes = list(dict.fromkeys([*own.notes, *notes]))
@@ -146,7 +159,8 @@ class TauRun:
                 f"k stops at {min(sizes)}, because {short} of {len(sizes)} tasks have fewer than "
                 f"{most} trials."
             )
-        if len(tasks) < (whole := max(len(self.task_ids), BASE_TASKS.get(self.domain or "", 0))):
+        base = 0 if self.later_field else BASE_TASKS.get(self.domain or "", 0)
+        if len(tasks) < (whole := max(len(self.task_ids), base)):
             yield f"{PARTIAL}: {len(tasks)} of {whole} tasks."
 
 

@@ -17,6 +17,17 @@ AGENTS: dict[Mode, str] = {
 }
 """What tau2-bench calls the agent of each mode."""
 
+LATER_FIELDS = (
+    "language",
+    "language_tasks",
+    "language_context",
+    "communicate_scoring",
+    "semantic_communicate",
+    "domain_tools_version",
+    "benchmark",
+)
+"""What tau2-bench 2.0 records and 1.0.1 never did. No file states its version."""
+
 # Only these are read, because tau2-bench saves API keys among a model's arguments.
 _PARAMETERS = (
     "temperature",
@@ -182,3 +193,11 @@ class Info(_Part):
     audio_native_config: AudioNative | None = None
     duetbench: dict[str, Any] | None = None
     """In our own export, the run's `run.json`."""
+
+    @property
+    def mode(self) -> Mode:
+        """Variants add to an agent's name. Whatever its name, only a solo agent has no user."""
+        agent = self.agent_info.implementation or ""
+        if self.user_info.implementation == "dummy_user" or agent.startswith(AGENTS["no-user"]):
+            return "no-user"
+        return "oracle-plan" if agent.startswith(AGENTS["oracle-plan"]) else "default"

@@ -1,8 +1,10 @@
 """The task of a τ episode: bare text at first, and in full once there is a suite to read it."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
+from duetbench._core.episode.events import End, Event, Message, Result
 from duetbench._core.episode.suite import Suite
 from duetbench._core.episode.task import Outcome, Reference, Scenario, Task
 from duetbench._core.errors import InputError
@@ -34,14 +36,16 @@ def source_of(task: Task) -> dict[str, Any] | None:
 
 def with_full_task(record: Record, suite: Suite) -> Record:
     """A task that cannot be read becomes a finding, so that the other episodes can be graded."""
+    events = record.events
     try:
         task, grade = _full_task(record.task, suite), record.grade
+        events = _with_history_marked(events, task)
     except InputError as error:
         task = Task(id=record.task.id, customer=Scenario(wants=""), expect=(Outcome(),))
         problem = Finding("task", UNREADABLE_TASK, None, str(error))
         grade = Grade(reference=record.grade.reference, findings=(problem,))
     tags = tags_of(task, suite.domain)
-    return record.model_copy(update={"task": task, "tags": tags, "grade": grade})
+    return record.model_copy(update={"task": task, "tags": tags, "grade": grade, "events": events})
 
 
 def same_task(first: Task, second: Task) -> bool:
@@ -49,7 +53,7 @@ def same_task(first: Task, second: Task) -> bool:
 
     def substance(task: Task) -> Any:
         criteria = task.reference.model_dump(exclude={"source"}) if task.reference else task.expect
-        return str(task.customer), task.data, task.setup, criteria
+        return str(task.customer), task.data, task.setup, task.history, criteria
 
     return bool(substance(first) == substance(second))
 
@@ -57,10 +61,26 @@ def same_task(first: Task, second: Task) -> bool:
 def _full_task(bare: Task, suite: Suite) -> Task:
     if (source := source_of(bare)) is None:
         raise InputError("The file does not hold this task. --fresh-tasks takes today's.")
-    task = read_task(source, suite.domain)
+    task = suite._adapt(read_task(source, suite.domain))
     current = suite.tasks.get(task.id)
     # Today's task also carries its tags and errata.
-    return current if current and same_task(task, current) else suite._adapt(task)
+    return current if current and same_task(task, current) else task
+
+
+def _with_history_marked(events: tuple[Event, ...], task: Task) -> tuple[Event, ...]:
+    """tau2-bench stores a task's history as the start of each conversation."""
+    opening = [e for e in events[: len(task.history)] if not isinstance(e, End)]
+    if list(map(_gist, opening)) != list(map(_gist, task.history)):
+        if len(events) == 1:  # It failed before it began.
+            return events
+        raise InputError("The conversation does not begin with its task's message history.")
+    return (*(replace(event, given=True) for event in opening), *events[len(opening) :])
+
+
+def _gist(event: Message | Result) -> tuple[Any, ...]:
+    if isinstance(event, Message):
+        return event.side, event.text
+    return event.side, event.call.name, event.call.arguments
 
 
 def _texts(scenario: Any) -> Iterator[str]:

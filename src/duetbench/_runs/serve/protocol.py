@@ -6,6 +6,7 @@ official ids can be tried one by one.
 
 import json
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -13,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from duetbench._core.episode.events import Message, Move, Result
 from duetbench._core.episode.view import View
 from duetbench._core.errors import explain
-from duetbench._core.world.tools import Call
+from duetbench._core.world.tools import Call, render
 from duetbench._runs.serve.reported_usage import ReportedUsage
 
 Json = dict[str, Any]
@@ -90,11 +91,16 @@ def briefing(view: View) -> Json:
         for tool in view.tools
     ]
     ticket = {} if view.ticket is None else {"ticket": view.ticket}
-    return {"mode": view.mode, "prompt": view.prompt, "tools": tools, **ticket}
+    prompt = view.prompt
+    if given := history([event for event in view.events if event.given]):
+        prompt += f"\n\nThe conversation so far:\n{render(given)}"
+    return {"mode": view.mode, "prompt": prompt, "tools": tools, **ticket}
 
 
 def news(events: Seen) -> Json:
-    """The customer's words or the results of calls, whichever these events hold."""
+    """The customer's words or the results of calls, since the agent's last message."""
+    latest = takewhile(lambda e: isinstance(e, Result) or e.side != "agent", reversed(events))
+    events = [*latest][::-1]
     if results := [_result(event) for event in events if isinstance(event, Result)]:
         return {"results": results}
     words = [event.text for event in events if event.side == "customer"]

@@ -10,6 +10,7 @@ from duetbench._core.episode.task import Action, Assertion, Outcome, Reference, 
 from duetbench._core.errors import InputError, explain
 from duetbench._core.world.domain import Domain
 from duetbench._core.world.tools import Call
+from duetbench._tasks.official.tau_start import history, starting_data
 
 _SECTIONS = {
     "reason_for_call": "Reason for call",
@@ -25,6 +26,8 @@ def read_task(source: Mapping[str, Any], domain: Domain) -> Task:
         return _task(source, domain)
     except ValidationError as error:
         problem = explain(error)
+    except InputError as error:
+        problem = str(error)
     except KeyError as error:
         problem = f"it has no {error}."
     except (TypeError, AttributeError):
@@ -35,21 +38,17 @@ def read_task(source: Mapping[str, Any], domain: Domain) -> Task:
 
 def _task(source: Mapping[str, Any], domain: Domain) -> Task:
     initial = source.get("initial_state") or {}
-    data = initial.get("initialization_data") or {}
-    tables = data.get("agent_data") or {}
-    unreadable = any(table.keys() - {"data", "notes"} for table in tables.values())
-    if initial.get("message_history") or data.get("user_data") or unreadable:
-        raise InputError(f"Task {source['id']} starts from data or messages, which cannot be read.")
     reference = _reference(source)
+    for action in reference.actions or ():
+        # The reference skips such a step, and so would pass an agent that does nothing.
+        if not domain.reachable(action.name):
+            raise InputError(f"the {domain.name} domain has no tool {action.name!r}.")
     return Task(
         id=source["id"],
         customer=_scenario(source["user_scenario"]),
         ticket=source.get("ticket"),
-        data={
-            f"{name}.{key}": row
-            for name, table in tables.items()
-            for key, row in table.get("data", {}).items()
-        },
+        data=starting_data(initial.get("initialization_data") or {}, domain.state),
+        history=tuple(history(initial.get("message_history") or ())),
         setup=tuple(
             Call(step["func_name"], step["arguments"])
             for step in initial.get("initialization_actions") or ()
