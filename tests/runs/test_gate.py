@@ -274,7 +274,7 @@ def test_logs_that_cannot_be_checked_get_a_clear_error():
     ("text", "message"),
     [
         ('[\n{"role": "user", "content": "Hi"},\n]', "cannot be read as JSON"),
-        ('[{"role": "user"}, {"content": "Hi"}]', "cannot be read: it lacks 'role'"),
+        ('[{"role": "assistant", "content": "A", "content": "B"}]', "the key 'content' twice"),
     ],
 )
 def test_a_damaged_log_is_not_taken_for_another_kind_of_file(text, message):

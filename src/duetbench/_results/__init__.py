@@ -3,6 +3,7 @@
     opening.py      `open_results`, which gives any run folder or τ file as the same records
     folder/         the run folder, to which episodes are only ever appended
     tau/            the results files of τ-bench and tau2-bench
+    chat_logs/      conversations logged in production
     scores/         from verdicts to pass^k, intervals and the gate
     comparing/      whether two scores differ
     mismatches.py   whether stored figures agree with their episodes

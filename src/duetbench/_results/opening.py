@@ -17,7 +17,7 @@ from duetbench._results.folder.run_folder import RunFolder
 from duetbench._results.tau.leaderboard import LeaderboardEntry, read_entry
 
 if TYPE_CHECKING:
-    from duetbench._results.chat_logs import ChatLog
+    from duetbench._results.chat_logs.conversation import ChatLog
     from duetbench._results.tau.run import TauRun
 
 Results: TypeAlias = "RunFolder | TauRun"
@@ -66,9 +66,10 @@ def open_folder(path: str | Path) -> RunFolder:
 
 def open_chat_logs(path: str | Path) -> "list[ChatLog] | None":
     """For `duet grade`, which also takes logged conversations. None for anything else."""
-    from duetbench._results.chat_logs import read_chat_logs
+    from duetbench._results.chat_logs.files import read_chat_logs
 
-    return None if _folder_at(Path(path)) else read_chat_logs(Path(path))
+    holds_runs = _folder_at(Path(path)) or any(Path(path).glob("*/episodes.jsonl"))
+    return None if holds_runs else read_chat_logs(Path(path))
 
 
 def _folder_at(path: Path) -> RunFolder | None:
