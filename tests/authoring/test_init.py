@@ -53,7 +53,7 @@ def test_a_start_from_a_teams_files_works_untouched(duet, files):
     write({f"exports/{name}": content for name, content in files.items()})
     write({"rules.txt": "Be kind to Zoë.\r\n".encode("cp1252")})
     command = ("init", "shop", "--from", "exports", "--policy", "rules.txt")
-    assert 'encoding="cp1252"' in duet(*command).words
+    assert "--encoding '*.csv=cp1252'" in duet(*command).words
     assert duet(*command, "--encoding", "cp1252").status == 0
     for name in files:
         assert Path("shop/data", name).read_bytes() == Path("exports", name).read_bytes()
@@ -71,6 +71,33 @@ def test_an_ambiguous_table_writes_nothing_until_flags_settle_it(duet):
     assert not Path("shop").exists()
     assert duet(*command, "--dates", "day-first").status == 0
     assert_works(duet, "shop")
+
+
+def test_the_types_and_settings_that_were_found_are_written_down(duet):
+    rows = "id;day;fee;vip;n;note\nA;31.01.2026;1,50;No;46053;x\nB;01/02/2026;2;Yes;46054;\n"
+    write(
+        {
+            "exports/rides.csv": rows,
+            "exports/cars.json": '[{"id": 1, "a": "b"}, {"id": 2, "a": null}]',
+        }
+    )
+    assert duet("init", "shop", "--from", "exports", "--type", "rides.n=date").status == 0
+    code = Path("shop/domain.py").read_text(encoding="utf-8")
+    for written in (
+        'dates="day-first"',
+        'decimal=","',
+        '"rides": "id"',
+        '"rides.day": dt.date',
+        '"rides.fee": Decimal',
+        '"rides.vip": bool',
+        '"rides.n": dt.date',
+        '"rides.note": str,',
+        '"cars.a": str | None',
+    ):
+        assert written in code
+    assert_works(duet, "shop")
+    write({"shop/data/rides.csv": rows.replace("31.01.2026", "01/31/2026")})
+    assert 'does not fit dates="day-first"' in duet("check", "shop").words
 
 
 def test_nothing_is_overwritten(duet):

@@ -83,7 +83,11 @@ def saved_as_csv(draw, rows):
     ).writerows(lines)
     encoding = pick("utf-8", "utf-8-sig", "utf-16", "cp1252")
     settings = {"encoding": encoding} if encoding == "cp1252" else {}
-    return text.getvalue().encode(encoding), settings | {"decimal": point, "dates": DATES[dates]}
+    return text.getvalue().encode(encoding), settings | {
+        "decimal": point,
+        "dates": DATES[dates],
+        "latest_year": 2040,
+    }
 
 
 def read(db):

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import io
+import json
 import zipfile
 from decimal import Decimal
 from pathlib import Path
@@ -49,7 +50,6 @@ def column(load, name, *values, **settings):
     [
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
-        CLEAN.replace("Al", "A\0l"),
         CLEAN.replace("ë", "e\u0308").replace("\n", "\r"),
         "sep=|\n" + CLEAN.replace(",", "|"),
         CLEAN.replace(",", ";").replace("1250.50", "1.250,50 €").replace(";3;", ";3,00 €;"),
@@ -61,6 +61,8 @@ def column(load, name, *values, **settings):
         CLEAN.replace("2026-01-31", "31/01/2026").replace("2026-02-01", "01/02/2026"),
         CLEAN.replace("2026-01-31", "1/31/26").replace("2026-02-01", "2/1/26"),
         CLEAN.replace("2026-01-31", '"Jan 31st, 2026"').replace("2026-02-01", "01-Feb-26"),
+        "Exported by,Al\n" + CLEAN.replace(",name,", ",Name:,").replace("id,", "ID:,", 1),
+        CLEAN.replace("\nT1", "\n,,,-,,\nT1").replace("\nT2", f"\n{','.join(HEADER)}\nT2"),
         CLEAN.replace("yes", "TRUE").replace("no", "FALSE").replace("01234", '="01234"'),
         "," + CLEAN.replace("T1", "0,T1").replace("T2", "1,T2"),
     ],
@@ -71,7 +73,7 @@ def test_a_csv_file_reads_like_the_clean_one(load, content):
     ]
 
 
-def test_excels_dates_floats_and_padded_numbers(load):
+def test_excels_dates_floats_and_padded_numbers(load, caplog):
     rows = [
         ["Things"],
         [],
@@ -86,6 +88,7 @@ def test_excels_dates_floats_and_padded_numbers(load):
         "zip": "01234",
         "weight": Decimal("1.234"),
     }
+    assert "the sheet Notes has one column" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -108,7 +111,33 @@ def test_yaml_and_json_tables_keep_what_was_typed_and_may_nest(load):
     assert (row.country, row.slot, row.tags) == ("NO", "1:30", ["a", "b"])
     assert (row.home.floor, row.home.since) == (2, dt.date(2020, 5, 1))
     assert load('[{"id": 1, "bay": "12", "n": 3}]', "things.json").things[1].bay == "12"
-    assert load('[{"id": "1", "bay": "12", "n": "3"}]', "things.json").things[1].n == 3
+
+
+def test_plain_comments_and_tight_lists_are_no_cut_text(load):
+    text = (
+        "- id: A # one word\n  a: Two words  # spaced\n  b: It ends. # here\n  c: [1,2,3]\n  #d: 1"
+    )
+    row = load(text, "things.yaml").things["A"]
+    assert (row.a, row.b, row.c) == ("Two words", "It ends.", [1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["17.10", "17.1", "3"],
+        ["NO", "YES"],
+        ["true", "$5", "01/02/2024"],
+        ["2026-01-31T23:30:00-01:00"],
+        [1, "1", "n/a", True, 2.5, None],
+        ["a", "", None],
+        [200, 107374182400000],
+    ],
+)
+@pytest.mark.parametrize("name", ["x", "amount", "status", "start_date"])
+def test_json_keeps_its_own_types(load, name, values):
+    rows = json.dumps([{"id": n, name: value} for n, value in enumerate(values)])
+    read = [getattr(row, name) for row in load(rows, "things.json").things]
+    assert [(type(value), value) for value in read] == [(type(value), value) for value in values]
 
 
 @pytest.mark.parametrize(
@@ -122,20 +151,34 @@ def test_yaml_and_json_tables_keep_what_was_typed_and_may_nest(load):
         ("weight", ["1.234", "0.5"], [Decimal("1.234"), Decimal("0.5")]),
         ("weight", ["1.234", "0,5"], [1234, Decimal("0.5")]),
         ("fee", ["$1,200", "$12,34,567.50"], [1200, Decimal("1234567.5")]),
-        ("refunded", ["", ""], [0, 0]),
-        ("store_credit", ["2.5", ""], [Decimal("2.5"), 0]),
-        ("credit_limit", ["2.5", ""], [Decimal("2.5"), None]),
-        ("day", ["46053"], [dt.date(2026, 1, 31)]),
+        ("refunded", ["", ""], [None, None]),
+        ("store_credit", ["2.5", ""], [Decimal("2.5"), None]),
+        ("verified_email", ["No", "No"], [False, False]),
+        ("has_code", ["N", "Y"], [False, True]),
+        ("has_phone", ["0", "1"], [0, 1]),
+        ("socio", ["Sí", "No"], [True, False]),
+        ("home_country", ["NO", "NO", "SE"], ["NO", "NO", "SE"]),
+        ("surname", ["NULL", "Lee"], ["NULL", "Lee"]),
+        ("email", ["NULL", "al@example.com"], ["", "al@example.com"]),
+        ("visits", ["NULL", "2"], [None, 2]),
+        ("stored", ["12", "107374182400"], [12, 107374182400]),
+        ("card", ["4111111111111111"], ["4111111111111111"]),
+        ("build", ["2.20", "2.2"], ["2.20", "2.2"]),
+        ("door", ["3E1", "12"], ["3E1", "12"]),
+        ("mass", ["1.5e3", "2E-2"], [1500, Decimal("0.02")]),
+        ("size", ["8", "M"], ["8", "M"]),
         ("steps_per_day", ["46053"], [46053]),
         ("locker", ["007", "12"], ["007", "12"]),
         ("order_id", ["1001.0", "1002.0"], ["1001", "1002"]),
         ("plan", ["5 GB", "10 GB"], ["5 GB", "10 GB"]),
-        ("start_date", ["46053", "20260201"], [dt.date(2026, 1, 31), dt.date(2026, 2, 1)]),
-        ("born", ["31.12.55", "01.02.30"], [dt.date(1955, 12, 31), dt.date(2030, 2, 1)]),
+        ("born", ["31.12.55", "26.12.26"], [dt.date(1955, 12, 31), dt.date(1926, 12, 26)]),
+        ("due", ["1/31/27", "2/1/85"], [dt.date(2027, 1, 31), dt.date(1985, 2, 1)]),
+        ("due", ["03.04.2026", "3 Sept 2026"], [dt.date(2026, 4, 3), dt.date(2026, 9, 3)]),
+        ("due", ["03.04.2026", "04.13.2026"], [dt.date(2026, 3, 4), dt.date(2026, 4, 13)]),
         (
             "seen",
             ["2026-01-31T23:30:00-01:00", "31/01/2026 1:05 PM"],
-            [dt.datetime(2026, 2, 1, 0, 30), dt.datetime(2026, 1, 31, 13, 5)],
+            [dt.datetime(2026, 1, 31, 23, 30), dt.datetime(2026, 1, 31, 13, 5)],
         ),
     ],
 )
@@ -148,6 +191,7 @@ def test_a_columns_values(load, name, written, expected):
     [
         ("01/02/2024", {"dates": "day-first"}, dt.date(2024, 2, 1)),
         ("01/02/2024", {"dates": "month-first"}, dt.date(2024, 1, 2)),
+        ("26-06-14", {"dates": "year-first"}, dt.date(2026, 6, 14)),
         ("1.234", {"decimal": "."}, Decimal("1.234")),
         ("1.234", {"decimal": ","}, 1234),
     ],
@@ -161,9 +205,64 @@ def test_an_ambiguous_value_is_refused_until_a_setting_decides(load, value, sett
     assert column(load, "x", value, **setting) == [meant]
 
 
-def test_another_column_of_the_file_can_settle_it(load):
-    row = load("id;a;b;c;d\nT1;01/02/2024;31/01/2024;1.234;0,5\n").things["T1"]
-    assert (row.a, row.c) == (dt.date(2024, 2, 1), 1234)
+def test_another_column_settles_nothing(load):
+    with pytest.raises(InputError, match=r"things\.a is '01/02/2024', which may be"):
+        load("id;a;b\nT1;01/02/2024;31/01/2024\n")
+
+
+def test_a_declared_setting_wins_over_the_values_and_over_custom(load):
+    with pytest.raises(InputError, match=r'line 3: .* does not fit dates="month-first"'):
+        column(load, "x", "01/02/2024", "31/01/2024", dates="month-first")
+    with pytest.raises(InputError, match=r'line 3: .* does not fit decimal=","'):
+        column(load, "x", "1.250", "0.5", decimal=",")
+    assert column(load, "x", "01.02.2024", dates="month-first") == [dt.date(2024, 1, 2)]
+    assert column(load, "x", "$1,250", decimal=",") == [Decimal("1.25")]
+    row = load("id;a;b\nT1;2.500;3,4\n", decimal=".").things["T1"]
+    assert (row.a, row.b) == (Decimal("2.5"), "3,4")
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "message", "settings", "meant"),
+    [
+        ("x", ["1/31/35"], "1935 or 2035", {"latest_year": 2040}, [dt.date(2035, 1, 31)]),
+        ("x", ["1/31/35"], "latest_year=2026", {"latest_year": 2026}, [dt.date(1935, 1, 31)]),
+        (
+            "x",
+            ["2026-01-01T00:30+01:00", "2026-07-01T22:30Z"],
+            "timezone=",
+            {"timezone": "Europe/Berlin"},
+            [dt.datetime(2026, 1, 1, 0, 30), dt.datetime(2026, 7, 2, 0, 30)],
+        ),
+        (
+            "day",
+            ["46053", "20260201"],
+            "a date or a number",
+            {"types": {"things.day": dt.date}},
+            [dt.date(2026, 1, 31), dt.date(2026, 2, 1)],
+        ),
+        ("x", ["NO", "NO"], "Norway", {"types": {"things.x": bool}}, [False, False]),
+        ("x", ["4.5E+14"], "has rounded", {"types": {"things.x": float}}, [4.5e14]),
+    ],
+)
+def test_what_the_values_leave_open_is_asked(load, name, written, message, settings, meant):
+    with pytest.raises(InputError, match=message):
+        column(load, name, *written)
+    assert column(load, name, *written, **settings) == meant
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "rows"),
+    [
+        ("things.csv", "Printed by,Al\nid,x\nA,b\n", [{"id": "A", "x": "b"}]),
+        ("things.csv", "ID:,X:\nA,b\nC,d\n", [{"id": "A", "x": "b"}, {"id": "C", "x": "d"}]),
+        ("things.tsv", "id\ta, b, c\nA\td, e, f\n", [{"id": "A", "a_b_c": "d, e, f"}]),
+        ("things.csv", "id,n\nA,3\nTotal,4\n", [{"id": "A", "n": 3}, {"id": "Total", "n": 4}]),
+        ("things.csv", "id,n\nA,3\nB,1\nSum,4\n", [{"id": "A", "n": 3}, {"id": "B", "n": 1}]),
+    ],
+)
+def test_the_header_and_the_last_row_are_told_from_the_rows(load, caplog, name, content, rows):
+    assert [row.model_dump() for row in load(content, name).things] == rows
+    assert bool(caplog.messages) == content.endswith(",4\n")
 
 
 @pytest.mark.parametrize(
@@ -171,8 +270,17 @@ def test_another_column_of_the_file_can_settle_it(load):
     [
         (
             "id,n\nA,1\nB,2\nC,#REF!\n",
-            "line 4: things.n is '#REF!', but its other values are numbers",
+            "line 4: things.n is '#REF!', which is a spreadsheet's error",
         ),
+        (
+            "id,fee\nA,1.50\nB,TBD\n",
+            "line 3: things.fee is 'TBD', but its other values are numbers",
+        ),
+        ("May,\nday,n\na,b\nJune,\nday,n\nc,d\n", "line 4: another table seems to begin"),
+        ("id,a,n\nA,x,1\nTotal,,9\n", "line 3: this looks like a row of totals"),
+        ("Branch,Leeds\nid,name\nA,Al\n", "line 1: this row or the next may hold the names"),
+        ("Last, First;City\nLee, Al;Leeds\n", "may be separated by ',' or by ';'"),
+        ("id,name\nA,A\0l\n", "line 2: this has a zero byte"),
         (
             "id,day\nA,2026-01-01\nB,2026-02-30\nC,2026-01-03\n",
             "line 3: things.day is '2026-02-30'",
@@ -187,9 +295,9 @@ def test_another_column_of_the_file_can_settle_it(load):
         ("A,2026-01-01\nB,2026-01-02\n", "Begin the table with a header row"),
         ("id,n\n1.23457E+15,1\n", "digits are lost"),
         ("id,name\nA,Иванов\n".encode("cp1251"), "line 2: .* UTF-8, or give Domain its encoding"),
-        (CLEAN.encode("cp1252"), 'line 2: .* encoding="cp1252"'),
+        (CLEAN.encode("cp1252"), r'line 2: .* encoding=\{"\*.csv": "cp1252"\}'),
         (CLEAN.encode("utf-16-le"), "Save the file as UTF-8"),
-        ("id,name\nA,Иванов\n".encode("utf-16-le"), "UTF-16 without .* Save the file as UTF-8"),
+        ("id,name\nA,Иванов\n".encode("utf-16-le"), "as UTF-16 does. Save the file as UTF-8"),
         ("", "is empty"),
     ],
 )
@@ -203,12 +311,29 @@ def test_a_named_encoding_gives_way_to_a_byte_order_mark(load, saved):
     assert load(CLEAN.encode(saved), encoding="cp850").things["T1"].name == "Zoë"
 
 
-@pytest.mark.parametrize("name", ["Zoë", "Łódź"])  # Only the first decodes as Windows-1252.
-def test_a_named_encoding_never_garbles_a_utf_8_file(load, name):
-    with pytest.raises(InputError, match="files as UTF-8, and remove its `encoding`"):
-        load(f"id,name\nA,{name}\n".encode(), encoding="cp1252")
-    rows = f"- {{id: A, name: {name}}}".encode()
-    assert load(rows, "things.yaml", encoding="cp1252").things["A"].name == name
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("utf-16-le", "Al"), ("gbk", "茅"), ("cp1252", "Ã©")]
+)
+def test_a_declared_encoding_wins_though_the_bytes_are_valid_utf_8(load, encoding, name):
+    content = f"id,name\nA,{name}\n".encode(encoding)
+    assert content.decode() != f"id,name\nA,{name}\n"
+    assert load(content, encoding=encoding).things["A"].name == name
+
+
+def test_an_encoding_covers_markdown_and_only_a_pattern_covers_yaml(load):
+    write({"policy.md": "Zoë".encode("cp1252"), "unicode.md": "Zoë"})
+    assert Domain("a", policy=Path("policy.md").absolute(), encoding="cp1252").policy == "Zoë"
+    tables_only = {"*.csv": "cp1252"}
+    assert Domain("a", policy=Path("unicode.md").absolute(), encoding=tables_only).policy == "Zoë"
+    rows = "- {id: A, name: Zoë}"
+    assert load(rows, "things.yaml", encoding="cp1252").things["A"].name == "Zoë"
+    db = load(rows.encode("cp1252"), "things.YAML", encoding={"*.yaml": "cp1252"})
+    assert db.things["A"].name == "Zoë"
+
+
+def test_a_number_that_excel_has_cut_to_15_digits_is_refused(load):
+    with pytest.raises(InputError, match="has rounded"):
+        load(workbook(Sheet=[["id", "card"], ["A", 4111111111111110]]), "things.xlsx")
 
 
 def test_the_fixes_that_messages_name_work(load):

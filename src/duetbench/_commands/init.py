@@ -3,7 +3,9 @@
 import datetime as dt
 import json
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path
 from string import Template
 from typing import Annotated, Any, Literal
@@ -14,7 +16,7 @@ from duetbench._domains.catalog import DOMAINS
 from duetbench._runs.settings import Setting
 from duetbench._tasks.authoring.documents import document_files, read_documents
 from duetbench._tasks.authoring.domain import checked_spelling, read_policy
-from duetbench._tasks.authoring.files import read_bytes
+from duetbench._tasks.authoring.files import Encoding, read_bytes
 from duetbench._tasks.authoring.scaffold import scaffold
 from duetbench._tasks.authoring.table_files import find_tables
 from duetbench._tasks.authoring.tables import Declared, read_tables
@@ -23,7 +25,11 @@ _STARTER = Path(__file__).parents[1] / "_tasks" / "authoring" / "starter"
 _BLANK_POLICY = (
     "# Policy\n\nLook a record up before you change it. Change only what is asked for.\n"
 )
-_AS_FLAGS = "For `duet init`, those settings are --dates, --decimal, --encoding, --text and --key."
+_AS_FLAGS = (
+    "For `duet init`, those settings are flags: --dates, --decimal, --latest-year, --timezone, "
+    "--encoding '*.csv=cp1252', --type TABLE.COLUMN=date and --key TABLE.COLUMN."
+)
+_TYPES = {kind.__name__: kind for kind in (str, bool, int, float, Decimal, dt.date, dt.datetime)}
 
 
 def init(
@@ -44,16 +50,24 @@ def init(
         Setting("The day of the tables and of every task, as YYYY-MM-DD. Default: today."),
     ] = None,
     dates: Annotated[
-        Literal["day-first", "month-first"] | None,
-        Setting("How to read 01/02/2024 where nothing in the file settles it."),
+        Literal["day-first", "month-first", "year-first"] | None,
+        Setting("How 01/02/2024 is read. Default: as the rest of its column proves."),
     ] = None,
     decimal: Annotated[
         Literal[".", ","] | None,
-        Setting("The decimal mark, for reading 1.234 where nothing in the file settles it."),
+        Setting("The decimal mark of 1.234. Default: as the rest of its column proves."),
+    ] = None,
+    latest_year: Annotated[int | None, Setting("The last year that two digits can mean.")] = None,
+    timezone: Annotated[
+        str | None, Setting("What times with an offset are converted to, such as Europe/Berlin.")
     ] = None,
     encoding: Annotated[
-        str | None, Setting("Of CSV, TSV and .txt files that are not Unicode, such as cp1252.")
+        str | None, Setting("Of text files that are not Unicode: cp1252, or '*.csv=cp1252'.")
     ] = None,
+    types: Annotated[
+        Sequence[str],
+        Setting("Types of columns, as TABLE.COLUMN=date.", several=True, flag="--type"),
+    ] = (),
     text: Annotated[
         Sequence[str], Setting("Columns to keep as text, as TABLE.COLUMN.", several=True)
     ] = (),
@@ -64,28 +78,35 @@ def init(
     if not all("." in column for column in (*key, *text)):
         raise InputError("--key and --text take TABLE.COLUMN, as in members.email.")
     keys = dict(column.split(".", 1) for column in key)
+    typed = dict.fromkeys(text, "str") | dict(pair.partition("=")[::2] for pair in types)
+    if not _TYPES.keys() >= {*typed.values()}:
+        raise InputError(f"--type takes TABLE.COLUMN=TYPE, with one of {', '.join(_TYPES)}.")
+    pattern, _, codec = (encoding or "").rpartition("=")
+    encodings: Encoding = {pattern: codec} if pattern else encoding
+    given = {"dates": dates, "decimal": decimal, "latest_year": latest_year, "timezone": timezone}
+    day = today or str(dt.date.today())
+    spelling = checked_spelling(day, encodings, dates, decimal, latest_year, timezone)
     name = directory.resolve().name
     originals: dict[str, Path] = {}
     if tables is None:
-        if documents or today or dates or decimal or text or keys or (encoding and not policy):
+        if documents or today or any(given.values()) or typed or keys or (encoding and not policy):
             raise InputError("Settings other than --policy need --from, which names the tables.")
-        checked_spelling(dt.date.today(), None, None, encoding)
         contents = _starter(name)
     else:
-        today = today or str(dt.date.today())
-        spelling = checked_spelling(today, dates, decimal, encoding)
-        declared = Declared(
-            keys=keys, types=dict.fromkeys(text, str), spelling=spelling, encoding=encoding
-        )
+        kinds = {column: _TYPES[kind] for column, kind in typed.items()}
+        declared = Declared(keys=keys, types=kinds, spelling=spelling, encoding=encodings)
         places = {"policy": "policy.md", "data": "data", "documents": documents and "docs"}
-        settings = {"today": today, "dates": dates, "decimal": decimal, "encoding": encoding}
+        settings = {**places, "today": day, **given, "encoding": encodings}
         sources = find_tables(Path(), tables)
-        contents = _fitted(name, sources, declared, {**places, **settings, "keys": keys})
+        contents = _fitted(name, sources, declared, settings)
         originals = {f"data/{file.name}": file for file in sources}
-        originals |= _documents(documents, encoding) if documents else {}
+        originals |= _documents(documents, encodings) if documents else {}
         contents |= {target: read_bytes(file) for target, file in originals.items()}
     if policy is not None:
-        contents["policy.md"] = read_policy(policy, encoding).encode()
+        # The byte-order mark keeps the domain's `encoding` from applying to this copy.
+        saved_as = "utf-8-sig" if encoding else "utf-8"
+        with _naming_flags():
+            contents["policy.md"] = read_policy(policy, encodings).encode(saved_as)
         originals["policy.md"] = policy
     # A team's own file that is in its place already stays as it is.
     for target, original in originals.items():
@@ -106,6 +127,14 @@ def command(directory: Path) -> int:
     return 0
 
 
+@contextmanager
+def _naming_flags() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{error} {_AS_FLAGS}" if "Domain" in str(error) else error) from None
+
+
 def _starter(name: str) -> dict[str, bytes]:
     files = [file for file in sorted(_STARTER.rglob("*")) if file.is_file()]
     contents = {file.relative_to(_STARTER).as_posix(): file.read_bytes() for file in files}
@@ -113,26 +142,22 @@ def _starter(name: str) -> dict[str, bytes]:
     return {"domain.py": code.encode(), **contents}
 
 
-def _documents(place: Path, encoding: str | None) -> dict[str, Path]:
-    read_documents([place], encoding)  # A bad one is refused before anything is written.
+def _documents(place: Path, encoding: Encoding) -> dict[str, Path]:
+    with _naming_flags():
+        read_documents([place], encoding)  # A bad one is refused before anything is written.
     return {f"docs/{name}{file.suffix}": file for file, name in document_files(place)}
 
 
 def _fitted(
     name: str, sources: Sequence[Path], declared: Declared, settings: Mapping[str, Any]
 ) -> dict[str, bytes]:
-    try:
+    with _naming_flags():
         tables = read_tables(sources, declared)
-    except InputError as error:
-        raise InputError(f"{error} {_AS_FLAGS}" if "Domain" in str(error) else error) from None
     for warning in tables.warnings:
         warn(warning)
-    python = {
-        key: json.dumps(value, ensure_ascii=False) for key, value in settings.items() if value
-    }
-    if declared.types:
-        python["types"] = "{" + ", ".join(f'"{column}": str' for column in declared.types) + "}"
-    texts = scaffold(name, tables, python) | {"policy.md": _BLANK_POLICY}
+    found = {key: [*declared.spelling.found.get(key, ())] for key in ("dates", "decimal")}
+    proven = {key: fitting[0] for key, fitting in found.items() if len(fitting) == 1}
+    texts = scaffold(name, tables, {**settings, **proven}) | {"policy.md": _BLANK_POLICY}
     return {file: text.encode() for file, text in texts.items()}
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import webencodings
 from pydantic import ValidationError
@@ -62,6 +62,10 @@ def _is_generated(path: Path) -> bool:
     return True
 
 
+def _no_number(word: str) -> NoReturn:
+    raise ValueError(f"{word} is not a number that JSON has.")
+
+
 def _values(path: Path) -> Iterator[tuple[str, Any]]:
     try:
         text, _ = webencodings.decode(path.read_bytes(), "utf-8", "strict")
@@ -69,9 +73,7 @@ def _values(path: Path) -> Iterator[tuple[str, Any]]:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    if "\0" in text[:4]:  # UTF-16 without a byte-order mark.
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.")
-    decoder, start, end, line = json.JSONDecoder(), 0, 0, 1
+    decoder, start, end, line = json.JSONDecoder(parse_constant=_no_number), 0, 0, 1
     while (blank := _BLANK.match(text, end)) and blank.end() < len(text):
         line += text.count("\n", start, blank.end())
         start = blank.end()

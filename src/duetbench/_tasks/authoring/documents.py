@@ -6,7 +6,7 @@ from pathlib import Path
 
 from duetbench._core.episode.documents import Document
 from duetbench._core.errors import InputError
-from duetbench._tasks.authoring.files import read_text, shown, tidy
+from duetbench._tasks.authoring.files import Encoding, read_text, shown, tidy
 from duetbench._tasks.authoring.names import squashed
 from duetbench._tasks.authoring.nodes import Node
 from duetbench._tasks.authoring.parsing import parse_json
@@ -19,7 +19,7 @@ _FRONT_MATTER = re.compile(r"---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---[ \t]*(?:\
 _HEADING = re.compile(r"#[ \t]*([^#\s].*?)(?:[ \t]+#+)?[ \t]*(?:\n|$)|(\S.*)\n=+[ \t]*(?:\n|$)")
 
 
-def read_documents(places: Iterable[Path], encoding: str | None) -> list[Document]:
+def read_documents(places: Iterable[Path], encoding: Encoding) -> list[Document]:
     """The documents in these files and folders, subfolders included, sorted by id."""
     documents, sources = [], dict[str, Path]()
     for place in places:
@@ -63,12 +63,12 @@ def document_files(place: Path) -> list[tuple[Path, str]]:
     return found
 
 
-def _documents_in(path: Path, name: str, encoding: str | None) -> Iterator[Document]:
+def _documents_in(path: Path, name: str, encoding: Encoding) -> Iterator[Document]:
     if not (text := read_text(path, encoding)).strip():
         raise InputError(f"The document {shown(path)} is empty. Write it, or remove it.")
-    if path.suffix.lower() == ".jsonl":
+    if path.suffix.lower() == ".jsonl" and not text.lstrip().startswith("["):
         text = "[" + re.sub(r"\}(?=\s*\n\s*\{)", "},", text) + "]"
-    elif path.suffix.lower() != ".json":
+    elif path.suffix.lower() not in (".json", ".jsonl"):
         yield _prose(text.strip(), name)
         return
     root = parse_json(text, shown(path))

@@ -1,6 +1,5 @@
 """The `Domain` that users write, whose policy, tables and tasks may be files."""
 
-import codecs
 import datetime as dt
 import re
 import sys
@@ -9,14 +8,15 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
+from zoneinfo import ZoneInfo
 
 from duetbench._core.errors import InputError, warn
 from duetbench._core.world import domain as core
 from duetbench._core.world.db import Db
 from duetbench._core.world.domain import Data, F
 from duetbench._core.world.state import Row
-from duetbench._tasks.authoring.files import read_text, shown
-from duetbench._tasks.authoring.spelling import DATE_ORDERS, DECIMAL_MARKS, Spelling
+from duetbench._tasks.authoring.files import Encoding, read_text, shown
+from duetbench._tasks.authoring.spelling import CONVENTIONS, Spelling
 from duetbench._tasks.authoring.user_code import check_signatures, code_digest, with_brief_errors
 
 if TYPE_CHECKING:
@@ -56,9 +56,13 @@ class Domain(core.Domain):
     ignored
         The `table.column`s and tables that no verdict looks at, such as free text.
     dates, decimal
-        How to read 01/02/2024 and 1.234 where nothing else in the file settles it.
+        How 01/02/2024 and 1.234 are read. Default: as the rest of their column proves.
+    latest_year
+        The last year that two digits can mean.
+    timezone
+        What times with an offset are converted to, such as Europe/Berlin.
     encoding
-        Of CSV, TSV and .txt files without a byte-order mark. Default: UTF-8.
+        Of text files without a byte-order mark, or one for each pattern. Default: UTF-8.
     """
 
     def __init__(
@@ -73,9 +77,11 @@ class Domain(core.Domain):
         keys: Mapping[str, str | None] | None = None,
         types: Mapping[str, Any] | None = None,
         ignored: Sequence[str] = (),
-        dates: Literal["day-first", "month-first"] | None = None,
+        dates: Literal["day-first", "month-first", "year-first"] | None = None,
         decimal: Literal[".", ","] | None = None,
-        encoding: str | None = None,
+        latest_year: int | None = None,
+        timezone: str | None = None,
+        encoding: Encoding = None,
     ) -> None:
         caller = sys._getframe(1)
         self._namespace = caller.f_globals
@@ -88,7 +94,7 @@ class Domain(core.Domain):
         self._reloadable &= self._namespace.get("__name__") != "__main__"
         self._encoding, self._today_was_given = encoding, today is not None
         today = _DEFAULT_TODAY if today is None else today
-        self._spelling = checked_spelling(today, dates, decimal, encoding)
+        self._spelling = checked_spelling(today, encoding, dates, decimal, latest_year, timezone)
         self._declared_db, self._keys, self._types = db, keys or {}, types or {}
         self._ignored = [ignored] if isinstance(ignored, str) else ignored
         self._document_places = [documents] if isinstance(documents, str | Path) else documents
@@ -132,9 +138,8 @@ class Domain(core.Domain):
 
         check_signatures([*self.tools.values(), *self.setups.values(), *self.assertions.values()])
         if tasks is None:
-            tasks = read_yaml_tasks(
-                find_task_files(self._home), self, self.documents, self._spelling
-            )
+            files = find_task_files(self._home)
+            tasks = read_yaml_tasks(files, self, self.documents, self._spelling, self._encoding)
         suite = Suite.of(self, tasks, "builtin")
         if draw := self._draw:
             make = case_maker(self, lambda *arguments: draw(self.open(self.state), *arguments))
@@ -185,7 +190,7 @@ class Domain(core.Domain):
         return tables
 
 
-def read_policy(path: Path, encoding: str | None) -> str:
+def read_policy(path: Path, encoding: Encoding) -> str:
     if path.is_dir():
         raise InputError(
             f"The policy is one file, and {shown(path)} is a folder. Give a folder for the agent "
@@ -197,16 +202,29 @@ def read_policy(path: Path, encoding: str | None) -> str:
 
 
 def checked_spelling(
-    today: str | dt.date, dates: str | None, decimal: str | None, encoding: str | None
+    today: str | dt.date,
+    encoding: Encoding,
+    dates: str | None = None,
+    decimal: str | None = None,
+    latest_year: int | None = None,
+    timezone: str | None = None,
 ) -> Spelling:
-    if dates not in (None, *DATE_ORDERS):
-        raise InputError(f'dates is "day-first" or "month-first", and not {dates!r}.')
-    if decimal not in (None, *DECIMAL_MARKS):
-        raise InputError(f'decimal is "." or ",", and not {decimal!r}.')
-    try:
-        codecs.lookup(encoding or "utf-8")
-        return Spelling(decimal, dates, dt.datetime.fromisoformat(str(today)).year)
-    except LookupError:
-        raise InputError(f"There is no encoding {encoding!r}. One example is cp1251.") from None
-    except ValueError:
-        raise InputError(f"today is written YYYY-MM-DD, and not as {today!r}.") from None
+    def checked(make: Callable[[Any], Any], value: Any, rule: str) -> Any:
+        try:
+            return None if value is None else make(value)
+        except (LookupError, ValueError, TypeError, OSError):
+            raise InputError(f"{rule}, and not {value!r}.") from None
+
+    for name in encoding.values() if isinstance(encoding, Mapping) else [encoding]:
+        checked("".encode, name, "encoding is a name such as cp1251")
+    allowed = dict(CONVENTIONS)
+    for setting, value in ("dates", dates), ("decimal", decimal):
+        choices = " or ".join(f'"{choice}"' for choice in allowed[setting])
+        checked(allowed[setting].index, value, f"{setting} is {choices}")
+        allowed[setting] = (value,) if value else allowed[setting]
+    return Spelling(
+        checked(dt.datetime.fromisoformat, str(today), "today is written YYYY-MM-DD").date(),
+        allowed,
+        checked(ZoneInfo, timezone, "timezone is a name such as Europe/Berlin"),
+        checked(lambda year: dt.date(year, 12, 31), latest_year, "latest_year is a year"),
+    )

@@ -3,8 +3,7 @@
 import codecs
 import re
 import unicodedata
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 from glob import glob
 from pathlib import Path
 
@@ -13,11 +12,12 @@ import webencodings
 from duetbench._core.errors import InputError
 from duetbench._tasks.authoring import limits
 
-_ANY_ENCODING = (".csv", ".tsv", ".txt")
-"""What Excel and Notepad save in a local encoding. Markdown, YAML and JSON must be Unicode."""
-_UNMARKED_UTF_16 = re.compile(r"\A.?\0|\0\s|\s\0")
-"""UTF-16 puts a zero byte beside every space and line break. `tidy` drops other, stray ones."""
-_SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\ufeff": None, "\u200b": None, "\0": None})
+Encoding = str | Mapping[str, str] | None
+"""One for all text files, or one for each pattern such as `*.csv`."""
+
+_ALWAYS_UNICODE = (".json", ".jsonl", ".yaml", ".yml")
+"""By their own standards. Only a pattern gives these another encoding."""
+_SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\ufeff": None, "\u200b": None})
 
 
 def shown(path: Path) -> str:
@@ -55,36 +55,31 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
+def read_text(path: Path, encoding: Encoding = None) -> str:
     """A byte-order mark decides the encoding. Without one it is `encoding`, or else UTF-8."""
-    data = read_bytes(path)
+    data, suffix = read_bytes(path), path.suffix.lower()
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF")):
         raise InputError(f"{shown(path)} is not a text file. Save it again as plain text.")
-    advice = "Save the file as UTF-8"
-    if path.suffix.lower() not in _ANY_ENCODING:
+    if isinstance(encoding, Mapping):
+        lowered = Path(str(path).lower())
+        encoding = next((e for files, e in encoding.items() if lowered.match(files.lower())), None)
+    elif suffix in _ALWAYS_UNICODE:
         encoding = None
-    elif encoding:
-        advice = "Save all of the domain's files as UTF-8, and remove its `encoding`"
-    else:
-        advice += ', or give Domain its encoding: encoding="cp1252" for Western European Windows'
     name = encoding or "UTF-8"
     try:  # By Python's names, since those of the web leave out some, such as cp850.
         text, _ = webencodings.decode(
             data, webencodings.Encoding(name, codecs.lookup(name)), "strict"
         )
+        if "\0" not in text:
+            return tidy(text)
+        line, cause = text.count("\n", 0, text.index("\0")), "has a zero byte, as UTF-16 does"
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{shown(path)}, line {line}: this is not {name}. {advice}.") from None
-    # Two mistakes decode without an error, and would give wrong letters.
-    if "\0" in text and _UNMARKED_UTF_16.search(text.rstrip("\0")):
-        raise InputError(
-            f"{shown(path)} has zero bytes, as UTF-16 without a byte-order mark does. "
-            "Save the file as UTF-8."
-        )
-    with suppress(UnicodeDecodeError):
-        if encoding and data.decode("utf-8-sig") != text:
-            raise InputError(f"{shown(path)} looks like UTF-8, and not like {name}. {advice}.")
-    return tidy(text)
+        line, cause = error.object.count(b"\n", 0, error.start), f"is not {name}"
+    advice = "Give Domain" if encoding else "Save the file as UTF-8, or give Domain"
+    raise InputError(
+        f"{shown(path)}, line {line + 1}: this {cause}. {advice} its encoding, such as "
+        f'encoding={{"*{suffix}": "cp1252"}} for Western European Windows.'
+    )
 
 
 def tidy(text: str) -> str:

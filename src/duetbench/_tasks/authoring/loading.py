@@ -47,10 +47,10 @@ def yaml_tasks_for(suite: Suite, path: Path) -> list[Task]:
     """The tasks in a YAML file, read for the domain of this suite, which may be a built-in one."""
     from duetbench._tasks.authoring.tasks import read_yaml_tasks
 
-    domain, documents, spelling = suite.domain, suite.documents, Spelling()
-    if isinstance(domain, Domain):
-        documents, spelling = documents or domain.documents, domain._spelling
-    return read_yaml_tasks([path], domain, documents, spelling)
+    if isinstance(domain := suite.domain, Domain):
+        documents = suite.documents or domain.documents
+        return read_yaml_tasks([path], domain, documents, domain._spelling, domain._encoding)
+    return read_yaml_tasks([path], domain, suite.documents, Spelling())
 
 
 def _objects_of(point: EntryPoint) -> Iterable[object]:

@@ -1,4 +1,4 @@
-"""The names of tables and columns, and what they say about their values."""
+"""The names of tables and columns, and the little that they say about their values."""
 
 import keyword
 import re
@@ -10,10 +10,9 @@ _ID = "id ids no nr num number code ref reference key serial sku uuid guid"
 _LABEL = """zip zipcode postcode postal phone telephone tel mobile fax iban bic ssn pin isbn ean
 upc imei last4 name email address street country language lang locale region status version room
 seat note notes comment comments reason description summary title"""
-_MONEY = """amount price cost total subtotal balance fee fees charge credit debit refund refunded
-paid owed due deposit discount tax vat salary revenue fare premium rate limit usd eur gbp chf"""
-_TALLIES = ("refunded", "refund", "credit", "discount", "paid")
+_COUNTRY = "country nationality citizenship region language lang locale"
 _DATE = "at on since until dob birthday born joined expires expiry created updated timestamp"
+_BIRTH = r"(^|_)(dob|born|birth(day|date)?)(_|$)"
 _IRREGULAR = {"people": "person", "children": "child", "movies": "movie", "warehouses": "warehouse"}
 
 
@@ -54,19 +53,17 @@ def is_id(column: str) -> bool:
     return _last_word(column) in _ID.split()
 
 
-def is_text(column: str) -> bool:
-    """Whether the values are labels, even where they look like numbers or like yes and no."""
+def is_label(column: str) -> bool:
+    """Whether digits in it are kept as written, since nobody adds them up."""
     return is_id(column) or _last_word(column) in _LABEL.split()
 
 
-def is_money(column: str) -> bool:
-    return _last_word(column) in _MONEY.split() or column.startswith(("amount_", "price_", "fee_"))
+def is_country(column: str) -> bool:
+    return any(word in _COUNTRY.split() for word in column.split("_"))
 
 
-def is_tally(column: str) -> bool:
-    """Whether it is a running sum such as `refunded`, in which an empty cell means 0."""
-    words = set(column.split("_"))
-    return is_money(column) and not words.isdisjoint(_TALLIES) and "limit" not in words
+def is_birth(column: str) -> bool:
+    return bool(re.search(_BIRTH, column))
 
 
 def is_date(column: str) -> bool:

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from duetbench._tasks.authoring import names
-from duetbench._tasks.authoring.nodes import Node, loosely
+from duetbench._tasks.authoring.nodes import Node, distinct, loosely
 from duetbench._tasks.authoring.sheets import Sheet
 
 _MOST_CHOICES = 30
@@ -23,8 +23,8 @@ def near_misses(
         for name, nodes in sheet.columns.items():
             if (column := f"{table}.{name}") not in texts or name == keys[table]:
                 continue
-            values, (owner, key) = _distinct(nodes), owners.get(name, (table, ""))
-            if ids := _distinct(sheets[owner].columns.get(key, [])):
+            values, (owner, key) = distinct(nodes), owners.get(name, (table, ""))
+            if ids := distinct(sheets[owner].columns.get(key, [])):
                 found = _unlinked(values, ids, owner)
             else:
                 found = _two_spellings(values)
@@ -42,7 +42,7 @@ def lost_keys(
         name, nodes = next(iter(sheets[table].columns.items()), ("", []))
         if keys[table] in (None, name) or not names.is_id(name) or name in owners:
             continue
-        first = _distinct(nodes)
+        first = distinct(nodes)
         for node in nodes:
             if first.get(str(node.value)) is not node:
                 yield (
@@ -57,14 +57,6 @@ def lost_keys(
 def _owners(keys: Mapping[str, str | None]) -> dict[str, tuple[str, str]]:
     """Each key's table and column, by the name that other tables use for it: `member_id`."""
     return {names.qualified(table, key): (table, key) for table, key in keys.items() if key}
-
-
-def _distinct(nodes: list[Node]) -> dict[str, Node]:
-    first: dict[str, Node] = {}
-    for node in nodes:
-        if isinstance(node.value, str) and node.value:
-            first.setdefault(node.value, node)
-    return first
 
 
 def _unlinked(

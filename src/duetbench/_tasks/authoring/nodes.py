@@ -7,11 +7,12 @@ from typing import Literal
 from duetbench._core.errors import InputError, suggest
 from duetbench._tasks.authoring.names import squashed
 
-Style = Literal["cell", "bare", "quoted", "unknown"]
+Style = Literal["cell", "bare", "typed", "quoted", "unknown"]
 """How a value was written.
 
 cell: text in a CSV or Excel cell, in its author's locale, so 1.234 may be over a thousand
-bare: unquoted in YAML or JSON, or a number in Excel, so a point is a decimal point
+bare: unquoted in YAML, or a number in Excel, so a point is a decimal point
+typed: a number or boolean in JSON, or a null
 quoted: in quotes in YAML or JSON
 unknown: tagged `!unknown` in a task, as an id that is meant to be in no table
 """
@@ -28,6 +29,11 @@ class Node:
     @property
     def blank(self) -> bool:
         return self.value is None or self.value == ""
+
+    @property
+    def localised(self) -> bool:
+        """Whether its author's locale decides what a point means, and not the file's format."""
+        return self.style not in ("bare", "typed")
 
     def __str__(self) -> str:
         if isinstance(self.value, list | dict):
@@ -75,6 +81,15 @@ class Node:
         if len(alike) == 1:
             return alike[0]
         raise self.error(f"{lacking} {written!r}. {closest(written, known)}")
+
+
+def distinct(nodes: Iterable[Node]) -> dict[str, Node]:
+    """The first node of each text."""
+    first: dict[str, Node] = {}
+    for node in nodes:
+        if isinstance(node.value, str) and node.value:
+            first.setdefault(node.value, node)
+    return first
 
 
 def closest(written: str, known: Iterable[str]) -> str:

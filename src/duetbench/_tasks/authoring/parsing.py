@@ -13,6 +13,7 @@ from duetbench._core.text import encodable
 from duetbench._tasks.authoring import limits
 from duetbench._tasks.authoring.files import tidy
 from duetbench._tasks.authoring.nodes import Node, Style
+from duetbench._tasks.authoring.spelling import numbers_in
 
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _NULLS = ("null", "Null", "NULL", "~")
@@ -127,7 +128,7 @@ def parse_json(text: str, file: str) -> Node:
             value = encodable(json.loads(token))
             tree.scalar(Node(tidy(value).strip(), tree.source, line, "quoted"))
         else:
-            tree.scalar(Node(None if token == "null" else token, tree.source, line))
+            tree.scalar(Node(None if token == "null" else token, tree.source, line, "typed"))
     return tree.documents[0]
 
 
@@ -141,8 +142,9 @@ def parse_yaml(text: str, file: str) -> list[Node]:
             if tag and tag not in _TAGS:
                 raise at.error(f"the tag {tag} is not supported. If it is text, put it in quotes.")
             if isinstance(event, yaml.ScalarEvent):
-                in_flow = bool(tree.open) and tree.open[-1].flow
-                tree.scalar(_scalar(event, at, lines, in_flow), event.anchor)
+                if not event.style:
+                    _check_whole(event, at, lines, tree.open[-1] if tree.open else None)
+                tree.scalar(_scalar(event, at), event.anchor)
             elif isinstance(event, yaml.AliasEvent):
                 tree.alias(at, str(event.anchor))
             elif isinstance(event, yaml.CollectionStartEvent):
@@ -160,29 +162,58 @@ def parse_yaml(text: str, file: str) -> list[Node]:
     return [document for document in tree.documents if not document.blank]
 
 
-def _scalar(event: yaml.ScalarEvent, at: Node, lines: list[str], in_flow: bool) -> Node:
+def _check_whole(
+    event: yaml.ScalarEvent, at: Node, lines: list[str], parent: _Unfinished | None
+) -> None:
+    """Refuse unquoted text that YAML ends at a # or a comma which may be part of it."""
+    text, end = event.value, event.end_mark
+    if not end or end.line >= len(lines):
+        return
+    line, below = lines[end.line], "".join(lines[end.line + 1 : end.line + 2])
+    after = line[end.column : end.column + 80]
+    # After a sentence that is still open, even " # five" may be the rest of it.
+    unfinished = " " in text and text[-1] not in ".!?"
+    lost = re.match(r"\s+(#[^\s#].*)| (# ?\d.*)", after) or (
+        unfinished and re.match(" (#.*)", after)
+    )
+    if " " in text and not after.strip() and _indent(below, " ") > _indent(line, " -"):
+        lost = re.match(r" *(#[^\s#].*)", below)
+    if lost:
+        raise at.error(
+            f"YAML takes {lost[0].strip()!r} for a comment. Put the value in quotes, or if it is "
+            "a comment, two spaces before the # and one after it."
+        )
+    if not parent or not parent.flow:
+        return
+    start, rest = re.search(r"(?<![\w.])[\d.]+$", text[-80:]), re.match(r",[\d.,]*\d", after)
+    in_a_run = start and re.fullmatch(
+        r"\d,", line[max(0, end.column - 99) : end.column][: -len(start[0])][-2:]
+    )  # 1,2,3
+    if start and rest and not in_a_run and numbers_in(start[0] + rest[0]):
+        raise at.error(
+            f"YAML splits {start[0] + rest[0]!r} at the comma. Put the value in quotes, or if "
+            "these are two values, a space after the comma."
+        )
+    if isinstance(parent.node.value, dict) and not parent.key and after.lstrip()[:1] != ":":
+        raise at.error(
+            f"YAML ends a value at a comma, and takes {text!r} for a key. Put the value in quotes."
+        )
+
+
+def _indent(line: str, padding: str) -> int:
+    return len(line) - len(line.lstrip(padding))
+
+
+def _scalar(event: yaml.ScalarEvent, at: Node) -> Node:
     text = event.value
     if event.style or event.tag:
         return replace(at, value=text, style=_TAGS[event.tag] if event.tag else "quoted")
-    end = event.end_mark
-    after = lines[end.line][end.column : end.column + 80] if end and end.line < len(lines) else ""
-    if lost := re.match(r"\s+(#[A-Za-z-]{0,4}\d\S*)", after):
-        raise at.error(
-            f"YAML takes {lost[1]!r} for a comment. Put the value in quotes, or if it is a "
-            "comment, a space after the #."
-        )
-    split = in_flow and re.match(r",\d{2,3}(?![\d,])", after)
-    if split and (start := re.search(r"(?<![\w.])\d{1,3}$", text)):
-        raise at.error(
-            f"YAML splits {start[0] + split[0]!r} at the comma. Put the value in quotes, or if "
-            "these are two values, a space after the comma."
-        )
     if closing := _CURLY.get(text[:1]):
         if not any(mark in text[1:] for mark in closing):
             raise at.error(f"YAML does not take {text[0]} for a quote. Type a straight one.")
         if text[-1] in closing and not any(mark in text[1:-1] for mark in closing):
             return replace(at, value=text[1:-1], style="quoted")
-    return replace(at, value=None if text in _NULLS else text)
+    return replace(at, style="typed") if text in _NULLS else replace(at, value=text)
 
 
 def _explained(error: yaml.MarkedYAMLError, line: str) -> str:

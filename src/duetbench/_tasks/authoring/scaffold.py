@@ -16,6 +16,7 @@ from duetbench._tasks.authoring.tables import ROW_NUMBER, Tables
 from duetbench._tasks.authoring.values import alternatives, as_json, fields_of
 
 _ANNOTATIONS = {str: "str", bool: "bool", int: "int", Decimal: "Decimal", dt.date: "dt.date"}
+_TYPES = _ANNOTATIONS | {float: "float", dt.datetime: "dt.datetime"}
 _IMPORTS = {": dt.date": "import datetime as dt\n", ": Decimal": "from decimal import Decimal\n"}
 _MOST_FIELDS = 3
 _OWN_NAMES = ("db", "row")
@@ -31,7 +32,8 @@ _OPENING = '''"""Change these tools into your agent's own, and run `duet check` 
 
 {imports}from duetbench import Domain
 
-# `today` is fixed, so that a task means the same whenever it runs.
+# `today` is fixed, so that a task means the same whenever it runs. The keys and types are those
+# found in your tables: correct any that is wrong, such as an `int` that may come to hold cents.
 domain = Domain(
 {arguments})
 '''
@@ -80,8 +82,8 @@ class _Table:
         return {name: kinds[name] for name in likely[:_MOST_FIELDS]} if self.key else {}
 
 
-def scaffold(name: str, tables: Tables, settings: Mapping[str, str]) -> dict[str, str]:
-    """Texts by file name. `settings` are keyword arguments of the domain, as Python."""
+def scaffold(name: str, tables: Tables, settings: Mapping[str, Any]) -> dict[str, str]:
+    """Texts by file name. `settings` are keyword arguments of the domain."""
     found = [
         _Table(table, layout.key, fields_of(layout.row), tables.rows[table])
         for table, layout in layouts_of(tables.db).items()
@@ -93,13 +95,37 @@ def scaffold(name: str, tables: Tables, settings: Mapping[str, str]) -> dict[str
     first = min(usable, key=lambda t: (t.key == ROW_NUMBER, "status" not in "".join(t.editable)))
     keys = {table.parameter for table in found if table.key}
     tools = "".join(f"\n\n{tool}" for table in found for tool in _tools(table, keys))
-    imports = "".join(line for annotation, line in _IMPORTS.items() if annotation in tools)
-    arguments = [json.dumps(name), *(f"{key}={value}" for key, value in settings.items())]
-    listed = "".join(f"    {argument},\n" for argument in arguments)
+    types = {
+        f"{table.name}.{column}": annotation
+        for table in found
+        for column, hint in table.fields.items()
+        if column != table.key and (annotation := _annotation(hint))
+    }
+    settings = {**settings, "keys": {table.name: table.key for table in found}, "types": types}
+    listed = f"    {json.dumps(name)},\n"
+    listed += "".join(
+        f"    {key}={_python(value, key != 'types')},\n" for key, value in settings.items() if value
+    )
+    imports = "".join(line for annotation, line in _IMPORTS.items() if annotation in listed + tools)
     code = _OPENING.format(imports=f"{imports}\n" if imports else "", arguments=listed)
     code += tools + _CLOSING.format(tool=f"update_{first.one}", key=first.parameter)
     task = yaml.safe_dump([_first_task(first)], sort_keys=False, allow_unicode=True, width=100)
     return {"domain.py": code, "tasks/first.yaml": _TASK_COMMENT + task}
+
+
+def _annotation(hint: Any) -> str | None:
+    """None for a column that is empty, nested or of several types."""
+    first, *others = alternatives(hint)
+    if first is str and hint is not str:
+        return "str | None"
+    return None if str in others else _TYPES.get(first)
+
+
+def _python(value: Any, quoted: bool = True) -> str:
+    if isinstance(value, Mapping):
+        lines = (f"        {_python(k)}: {_python(v, quoted)},\n" for k, v in value.items())
+        return "{\n" + "".join(lines) + "    }"
+    return json.dumps(value, ensure_ascii=False) if quoted and value is not None else str(value)
 
 
 def _tools(table: _Table, keys: set[str]) -> Iterator[str]:

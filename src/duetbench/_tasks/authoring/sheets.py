@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
+from duetbench._core.errors import warn
 from duetbench._tasks.authoring import limits, names
 from duetbench._tasks.authoring.nodes import Node
 from duetbench._tasks.authoring.spelling import moments_in, numbers_in
@@ -14,6 +16,7 @@ Line = list[Node]
 _TOP = 50
 """How many rows the search for the header looks at."""
 _TOTAL = re.compile(r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt):?")
+_EXPORT_DETAIL = re.compile(r"(?i)(exported|generated|printed|downloaded|prepared)( (by|on|at))?")
 _WRAPPERS = ("data", "rows", "records", "results")
 
 
@@ -48,8 +51,17 @@ def from_grid(name: str, lines: Sequence[Line], *, ragged: bool) -> Sheet:
     start = _header_index(lines)
     header, body = lines[start], lines[start + 1 :]
     headings = [cell.value for cell in header]
-    body = [line for line in body if [cell.value for cell in line] != headings]
-    if body and _is_total(body[-1]):
+    width = len(_filled(header))
+    for above, line in pairwise(body):
+        if 2 * len(_filled(above)) <= width and [cell.value for cell in line] == headings:
+            raise above[0].error("another table seems to begin here. Give each a file of its own.")
+    body = [
+        line
+        for line in body
+        if [cell.value for cell in line] != headings
+        and (width == 1 or any(str(cell.value or "").strip("-–—") for cell in line))
+    ]
+    if body and _is_total(body[-1], body[:-1], width):
         body.pop()
     places = _named_places(header, body)
     last = max(places.values())
@@ -61,6 +73,7 @@ def from_grid(name: str, lines: Sequence[Line], *, ragged: bool) -> Sheet:
             )
         line += [Node(None, line[0].source, line[0].line)] * (last + 1 - len(line))
     columns = {column: [line[index] for line in body] for column, index in places.items()}
+    _empty_nulls(columns)
     return Sheet(name, header[0], columns, [line[0] for line in body])
 
 
@@ -133,17 +146,27 @@ def _header_index(lines: Sequence[Line]) -> int:
     top = [_filled(line) for line in lines[:_TOP]]
     widths = sorted(map(len, top))
     usual = widths[len(widths) * 3 // 4]
-    wide = (i for i, texts in enumerate(top) if len(texts) >= usual and texts[0][-1] != ":")
-    full = next(wide, 0)
+    details = [
+        (texts[0].endswith(":") and not texts[:2][-1].endswith(":"))
+        or (len(texts) <= 2 and bool(_EXPORT_DETAIL.fullmatch(texts[0])))
+        for texts in top
+    ]
+    full = next((i for i, texts in enumerate(top) if len(texts) >= usual and not details[i]), 0)
     for index, texts in enumerate(top):
         # A gap in the line numbers is an empty row, which sets a preamble apart.
         apart = lines[full][0].line - lines[index][0].line > full - index
-        slight = 2 * len(texts) <= usual or texts[0].endswith(":") or (apart and len(texts) <= 2)
+        slight = 2 * len(texts) <= usual or details[index] or (apart and len(texts) <= 2)
         if index >= full or not slight:
             break
+    keyed = [any(re.search(r"(?i)(\b|_)id$", text) for text in t) for t in top[index : index + 2]]
+    if len(top[index]) == 2 and keyed == [False, True]:
+        raise lines[index][0].error(
+            "this row or the next may hold the names of the columns. Remove what is above the "
+            "header, or move the row that follows it further down."
+        )
     for cell in lines[index]:
         text = str(cell.value)
-        if moments_in(text, 2000) or (numbers_in(text) and not re.fullmatch(r"(19|20)\d\d", text)):
+        if moments_in(text) or (numbers_in(text) and not re.fullmatch(r"(19|20)\d\d", text)):
             raise cell.error(
                 f"{cell} is a value, where the names of the columns should be. "
                 "Begin the table with a header row."
@@ -172,6 +195,35 @@ def _named_places(header: Line, body: Sequence[Line]) -> dict[str, int]:
     return places
 
 
-def _is_total(line: Line) -> bool:
-    label, *sums = _filled(line)
-    return bool(_TOTAL.fullmatch(label)) and all(map(numbers_in, sums))
+def _is_total(line: Line, above: Sequence[Line], width: int) -> bool:
+    """Only its sums show that a last row holds totals, since Sum is also somebody's name."""
+    label, *figures = _filled(line)
+    if not _TOTAL.fullmatch(label) or not all(map(numbers_in, figures)):
+        return False
+    for index, cell in enumerate(line):
+        column = [numbers_in(str(row[index].value)) for row in above if index < len(row)]
+        for mark, total in numbers_in(str(cell.value)).items():
+            if total and total == round(sum(readings.get(mark, 0) for readings in column), 6):
+                warn(f"{cell.source} {cell.line}: this row of totals is left out of the table.")
+                return True
+    if 1 + len(figures) < width:
+        raise line[0].error(
+            "this looks like a row of totals, but is not the sum of the rows above. Remove it, or "
+            "if it belongs to the table, move it up."
+        )
+    warn(
+        f"{line[0].source} {line[0].line}: {label!r} is not the sum above, so it is kept as a row."
+    )
+    return False
+
+
+def _empty_nulls(columns: Mapping[str, list[Node]]) -> None:
+    """Databases export a missing value as NULL. A single one among words may be a name."""
+    nulls = [(n, nodes) for nodes in columns.values() for n in nodes if n.value == "NULL"]
+    if len(nulls) == 1:
+        node, words = nulls[0][0], _filled(nulls[0][1])
+        if len(words) > 1 and not re.search(r"[\d@]", "".join(words)):
+            warn(f"{node.source} {node.line}: NULL is kept as a word. For no value, leave it out.")
+            return
+    for node, _ in nulls:
+        node.value = None

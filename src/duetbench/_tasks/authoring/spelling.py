@@ -1,7 +1,7 @@
 """Numbers and dates as people write them.
 
-A text is read under every convention that it fits: 01/02/2024 both day-first and month-first. If
-these readings differ, the text is ambiguous, and a `Spelling` has to say which convention holds.
+A text is read under every convention that it fits: 01/02/2024 both day-first and month-first. A
+`Spelling` says which conventions are allowed, and refuses a text whose readings still differ.
 """
 
 import datetime as dt
@@ -9,192 +9,190 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import lru_cache
-from typing import TypeVar
+from typing import Any
 
-from duetbench._tasks.authoring.nodes import Node
+from duetbench._tasks.authoring.nodes import Node, distinct
 
-T = TypeVar("T")
-
-DECIMAL_MARKS = (".", ",")
-DATE_ORDERS = ("day-first", "month-first")
-YES_NO = dict.fromkeys(("yes", "y", "true"), True) | dict.fromkeys(("no", "n", "false"), False)
-
-_CURRENCY = re.compile(
+_DAYS = {"day-first": "%d %m {}", "month-first": "%m %d {}", "year-first": "{} %m %d"}
+CONVENTIONS = {"decimal": (".", ","), "dates": tuple(_DAYS)}
+CURRENCY = re.compile(
     r"(?:US|CA|AU|NZ|[ACR])?\$|[€£¥₹₩₽₺₪]|(?:(?<=[\d ])|^(?=\w+ ))"
     r"(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|SEK|NOK|DKK|PLN|CZK|BRL|MXN|ZAR|kr\.?|zł)(?![^\W\d])"
 )
-_PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?")
-_MONTHS = "january february march april may june july august september october november december"
-_TIME = re.compile(
-    r"(?i)(?:^|T|,? +(?:at )?)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?([ap]m)?"
-    r" ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$"
+_PLAIN = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?")
+_CLOCK = re.compile(
+    r"(?i)(?:^|T|,? +(?:at )?)(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?) ?([ap]m)?"
+    r" ?(?:(Z|UTC|GMT)|([+-]\d\d(?::?\d\d)?))?$"
 )
-_EXCEL_EPOCH = dt.datetime(1899, 12, 30)
+_NUMERIC_DAY = re.compile(r"\d\d?([-/.]) ?\d\d?\1 ?\d{4}|\d\d?([-/])\d\d?\2\d\d|(\d\d\.){2}\d\d")
+# Quick tests, which spare most text the slow ones.
+_THREE_PARTS = re.compile(r"\w[-/., ]+\w+[-/., ]+\d")
+_NO_NUMBER = re.compile(r"[@:/]|[^\W\d]{4}")
 _LONGEST = 48
+_YEARS_AHEAD = 30
+"""A two-digit year that would be further ahead than this is taken to be of the past century."""
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """The conventions that settle an ambiguous value, where they are known."""
+    today: dt.date = dt.date(2025, 1, 1)
+    allowed: Mapping[str, tuple[str, ...]] = field(default_factory=CONVENTIONS.copy)
+    """By setting, its declared value, or else all that nothing has ruled out."""
+    zone: dt.tzinfo | None = None
+    latest: dt.date | None = None
+    """The last day that a date with a two-digit year can be."""
+    found: dict[str, Any] = field(default_factory=dict)
+    """Shared by all of a domain's files: by setting, what fits every value read so far."""
 
-    decimal: str | None = None
-    dates: str | None = None
-    year: int = 2025
-    """The domain's current year. A two-digit year is read as at most 20 years after it."""
-    quotes_are_text: bool = True
-    """Whether a quoted "12" is text. False for a file that quotes all its numbers."""
-
-    def learnt(self, columns: Iterable[Iterable[Node]]) -> "Spelling":
-        """With the conventions that these columns prove, as 31/01/2024 and 12,5 do."""
-        marks, orders = set[str](), set[str]()
-        for column in columns:
-            texts = {(n.value, n.style == "bare") for n in column if isinstance(n.value, str)}
-            texts = {(text, bare) for text, bare in texts if re.search(r"\d", text)}
-            marks |= _proven(numbers_in(text, bare) for text, bare in texts)
-            orders |= _proven(moments_in(text, self.year) for text, _ in texts)
-        return replace(self, decimal=_sole(marks, self.decimal), dates=_sole(orders, self.dates))
+    def of_column(self, nodes: Iterable[Node]) -> "Spelling":
+        """Without the conventions that the column rules out, as 31/01/2024 does month-first."""
+        allowed, texts = dict(self.allowed), distinct(nodes).items()
+        numbers = (numbers_in(t, node.localised) for t, node in texts if "." in t or "," in t)
+        moments = (moments_in(text) for text, _ in texts if _NUMERIC_DAY.match(text))
+        for name, column in ("decimal", numbers), ("dates", moments):
+            for readings in column:
+                allowed[name] = tuple(c for c in allowed[name] if c in readings) or allowed[name]
+                if len(allowed[name]) == 1:
+                    break
+        return replace(self, allowed=allowed)
 
     def number(self, node: Node, what: str) -> Decimal:
-        readings = numbers_in(node.text(what), node.style == "bare")
-        if not readings:
+        text = node.text(what)
+        if not (readings := numbers_in(text, node.localised)):
             raise node.error(f"{what} is {node}, which is not a number.")
-        if (number := _settled(readings, self.decimal)) is None:
-            point, comma = (f"{readings[mark].normalize():f}" for mark in DECIMAL_MARKS)
-            raise node.error(
-                f"{what} is {node}, which may be {point} or {comma}. "
-                'Give Domain decimal="." for the first, or decimal="," for the second.'
-            )
-        return number
+        usual = "." if re.fullmatch(r"[-(]?[$£]\d+,\d{3}\)?", text) else None
+        return readings[self._choose("decimal", readings, usual, node, what)]
 
     def moment(self, node: Node, what: str) -> dt.datetime:
+        """Without a zone, so that it can be compared with `db.now`."""
         text = node.text(what)
-        readings = moments_in(text, self.year)
-        if not readings:
-            if counted := counted_moment(text):
-                return counted
+        if not (readings := moments_in(text) or counted_moments(text)):
             raise node.error(f"{what} is {node}, which is not a date. Write it as YYYY-MM-DD.")
-        if (moment := _settled(readings, self.dates)) is None:
-            day, month = (f"{readings[order]:%d %B %Y}".lstrip("0") for order in DATE_ORDERS)
+        usual = "day-first" if re.match(r"\d+\. ?\d+\. ?\d{4}", text) else None
+        moment = readings[self._choose("dates", readings, usual, node, what)]
+        if not text[:4].isdigit() and not re.search(r"\d{4}", _CLOCK.sub("", text)):
+            moment = self._in_its_century(moment, node, what)
+        if moment.tzinfo and self.zone:
+            moment = moment.astimezone(self.zone)
+        elif moment.tzinfo and self.found.setdefault("zone", moment.tzinfo) != moment.tzinfo:
             raise node.error(
-                f"{what} is {node}, which may be {day} or {month}. Write it as YYYY-MM-DD, or give "
-                'Domain dates="day-first" or dates="month-first".'
+                f"{what} is {node}, and other times are in {self.found['zone']}. Give Domain the "
+                'zone that `today` is in, as in timezone="Europe/Berlin".'
             )
-        return moment
+        return moment.replace(tzinfo=None)
 
+    def _choose(
+        self, setting: str, readings: Mapping[str, Any], usual: str | None, node: Node, what: str
+    ) -> str:
+        if len(readings) == len(CONVENTIONS[setting]) and len({*readings.values()}) == 1:
+            return next(iter(readings))
+        if not (fitting := [name for name in self.allowed[setting] if name in readings]):
+            raise node.error(
+                f'{what} is {node}, which does not fit {setting}="{self.allowed[setting][0]}", as '
+                "Domain or the rest of the column has it. Correct it."
+            )
+        chosen = usual if usual in fitting else fitting[0]
+        if chosen != usual and len({readings[name] for name in fitting}) > 1:
+            choices = (f'{_said(readings[name])} ({setting}="{name}")' for name in fitting)
+            raise node.error(
+                f"{what} is {node}, which may be {' or '.join(choices)}. Give Domain the one that "
+                "is meant."
+            )
+        alike = {name for name, reading in readings.items() if reading == readings[chosen]}
+        self.found[setting] = self.found.get(setting, alike) & alike
+        return str(chosen)
 
-def currency_in(text: str) -> str | None:
-    return sign[0] if (sign := _CURRENCY.search(text)) else None
+    def _in_its_century(self, moment: dt.datetime, node: Node, what: str) -> dt.datetime:
+        last = self.latest or dt.date(self.today.year + _YEARS_AHEAD, 12, 31)
+        year = last.year - (last.year - moment.year) % 100
+        year -= 100 if (year, moment.month, moment.day) > (last.year, last.month, last.day) else 0
+        if not self.latest and year > self.today.year + 1:
+            raise node.error(
+                f"{what} is {node}, which may be in {year - 100} or {year}. Write the year in "
+                "full, or give Domain the last year that two digits can mean: "
+                f"latest_year={self.today.year} or latest_year={year}."
+            )
+        with suppress(ValueError):
+            return moment.replace(year=year)
+        raise node.error(f"{what} is {node}, but {year} has no such day.")
 
 
 @lru_cache(maxsize=1 << 17)
-def numbers_in(text: str, bare: bool = False) -> Mapping[str, Decimal]:
+def numbers_in(text: str, localised: bool = True) -> Mapping[str, Decimal]:
     """The readings by decimal mark."""
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or _NO_NUMBER.search(text):
         return {}
-    if bare and _PLAIN.fullmatch(text):
-        return dict.fromkeys(DECIMAL_MARKS, Decimal(text))
-    text = unicodedata.normalize("NFKC", text).replace("−", "-")
-    english = re.match(r"[-(]?[$£]\d{1,3},\d{3}\)?$", text)
-    text = _CURRENCY.sub("", text, count=1).strip()
+    if _PLAIN.fullmatch(text):
+        if not localised or "." not in text:
+            return dict.fromkeys(".,", Decimal(text))
+        if text[-4:-3] != ".":  # With three digits after it, the point may mark thousands.
+            return {".": Decimal(text)}
+    text = CURRENCY.sub("", unicodedata.normalize("NFKC", text).replace("−", "-"), count=1).strip()
     if owed := re.fullmatch(r"\((.+)\)|(.*\d)-|-(.+)", text):
         text = "-" + (owed[1] or owed[2] or owed[3]).strip()
     readings = {}
-    for mark in "." if english else DECIMAL_MARKS:
-        other = "," if mark == "." else "."
-        grouped = re.match(
-            rf"[+-]?[1-9]\d{{0,2}}(?:(?:,\d\d)+(?=,))?([{other} '’])\d{{3}}(?:\1\d{{3}})*(?!\d)",
-            text,
-        )
-        plain = re.sub(r"[., '’]", "", grouped[0]) + text[grouped.end() :] if grouped else text
+    for mark, other in ".,", ",.":
+        groups = rf"^[+-]?[1-9]\d{{0,2}}(?:(?:,\d\d)+(?=,))?([{other} '’])\d{{3}}(?:\1\d{{3}})*\b"
+        plain = re.sub(groups, lambda digits: re.sub("[., '’]", "", digits[0]), text)
         if other not in plain and _PLAIN.fullmatch(plain := plain.replace(mark, ".")):
             readings[mark] = Decimal(plain)
     return readings
 
 
 @lru_cache(maxsize=1 << 17)
-def moments_in(text: str, this_year: int) -> Mapping[str, dt.datetime]:
-    """The readings by the order of day and month. A time with a zone is turned into UTC."""
-    if len(text) > _LONGEST:
+def moments_in(text: str) -> Mapping[str, dt.datetime]:
+    """The readings by order. The century of a two-digit year is not settled yet."""
+    if len(text) > _LONGEST or not _THREE_PARTS.search(text):
         return {}
-    clock = _TIME.search(text)
-    readings = {}
-    for order, (year, month, day) in _days(text[: clock.start()] if clock else text).items():
-        with suppress(ValueError, OverflowError):
-            full = (
-                int(year) if len(year) == 4 else this_year + 20 - (this_year + 20 - int(year)) % 100
-            )
-            midnight = dt.datetime(full, int(month), int(day))
-            readings[order] = midnight + _since_midnight(clock) if clock else midnight
-    return readings
+    clock = _CLOCK.search(text)
+    if (time := time_in(clock[0]) if clock else dt.time()) is None:
+        return {}
+    days = _days(text[: clock.start()] if clock else text)
+    return {order: dt.datetime.combine(day, time) for order, day in days.items()}
 
 
 def time_in(text: str) -> dt.time | None:
     with suppress(ValueError):
-        if (clock := _TIME.fullmatch(text)) and not clock[6]:
-            return (_EXCEL_EPOCH + _since_midnight(clock)).time()
+        if clock := _CLOCK.fullmatch(text):
+            hour, rest, half, utc, offset = clock.groups("")
+            hours = int(hour) % 12 + (12 if half.lower() == "pm" else 0) if half else int(hour)
+            return dt.time.fromisoformat(f"{hours:02}{rest}{'Z' if utc else offset}")
     return None
 
 
-def counted_moment(text: str) -> dt.datetime | None:
-    """20240131, or Excel's count of days. Only a column's name or type says that one is a date."""
-    with suppress(ValueError):
-        if re.fullmatch(r"(?:19|20)\d{6}", text):
-            return dt.datetime.strptime(text, "%Y%m%d")
+def counted_moments(text: str) -> Mapping[str, dt.datetime]:
+    """20240131, or Excel's count of days. Only a declared type says that one is a date."""
     if re.fullmatch(r"[1-6]\d{4}(?:[.,]\d{1,20})?", text):
-        return _EXCEL_EPOCH + dt.timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
-    return None
+        since = dt.timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
+        return dict.fromkeys(_DAYS, dt.datetime(1899, 12, 30) + since)
+    parts = re.fullmatch(r"((?:19|20)\d\d)(\d\d)(\d\d)", text)
+    return moments_in("-".join(parts.groups())) if parts else {}
 
 
-def _days(text: str) -> dict[str, tuple[str, str, str]]:
-    if match := re.fullmatch(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)", text):
-        return dict.fromkeys(DATE_ORDERS, (match[1], match[3], match[4]))
-    if match := re.fullmatch(r"(\d\d?)([-/])(\d\d?)\2(\d{4}|\d\d)", text):
-        first, _, second, year = match.groups()
-        return {"day-first": (year, second, first), "month-first": (year, first, second)}
-    if match := re.fullmatch(r"(\d\d?)\. ?(\d\d?)\. ?(\d{4})", text) or re.fullmatch(
-        r"(\d\d)\.(\d\d)\.(\d\d)", text
-    ):
-        return dict.fromkeys(DATE_ORDERS, (match[3], match[2], match[1]))
-    words = re.sub(
-        r"^(?:mon|tue|wed|thu|fri|sat|sun)\w*|(?<=\d)(?:st|nd|rd|th)\b", "", text.lower()
-    )
-    match re.findall(r"[^\s,./-]+", words):
-        case [first, second, year] if re.fullmatch(r"\d{4}|\d\d", year):
-            day, name = (first, second) if first.isdigit() else (second, first)
-            for number, month in enumerate(_MONTHS.split(), 1):
-                if len(name) >= 3 and month.startswith(name):
-                    return dict.fromkeys(DATE_ORDERS, (year, str(number), day))
-    return {}
+@lru_cache(maxsize=1 << 15)
+def _days(text: str) -> dict[str, dt.date]:
+    text = re.sub(r"^(mon|tue|wed|thu|fri|sat|sun)\w*|(?<=\d)(st|nd|rd|th)\b", "", text.lower())
+    words = re.findall(r"[^\s,./-]+", re.sub(r"\bsept\b", "sep", text))
+    if len(words) != 3:
+        return {}
+    if re.fullmatch(r"\d{4}([-/.])\d\d?\1\d\d?", text):
+        forms = dict.fromkeys(_DAYS, "%Y %m %d")
+    elif _NUMERIC_DAY.fullmatch(text):
+        forms = _DAYS
+    else:
+        month = "%b" if max(map(len, words[:2])) == 3 else "%B"
+        forms = dict.fromkeys(
+            _DAYS, f"%d {month} {{}}" if words[0].isdigit() else f"{month} %d {{}}"
+        )
+    days, year = {}, "%Y" if len(words[2]) == 4 else "%y"
+    for order, form in forms.items():
+        with suppress(ValueError):
+            days[order] = dt.datetime.strptime(" ".join(words), form.format(year)).date()
+    return days
 
 
-def _since_midnight(clock: re.Match[str]) -> dt.timedelta:
-    hour, minute, second = (int(part or 0) for part in clock.group(1, 2, 3))
-    dt.time(hour, minute, second)  # Refuses 25:61.
-    if clock[5]:
-        hour = hour % 12 + (12 if clock[5].lower() == "pm" else 0)
-    if zone := re.fullmatch(r"([+-])(\d\d):?(\d\d)?", clock[6] or ""):
-        minute -= int(f"{zone[1]}1") * (60 * int(zone[2]) + int(zone[3] or 0))
-    return dt.timedelta(hours=hour, minutes=minute, seconds=second + float(f"0.{clock[4] or 0}"))
-
-
-def _proven(values: Iterable[Mapping[str, object]]) -> set[str]:
-    """The conventions that some value needs. A column with other text in it proves nothing."""
-    needed = set[str]()
-    for readings in values:
-        if not readings:
-            return set()
-        if len(readings) == 1:
-            needed.update(readings)
-    return needed
-
-
-def _sole(proven: set[str], otherwise: str | None) -> str | None:
-    return next(iter(proven)) if len(proven) == 1 else otherwise
-
-
-def _settled(readings: Mapping[str, T], convention: str | None) -> T | None:
-    first, *others = readings.values()
-    return first if all(other == first for other in others) else readings.get(convention or "")
+def _said(reading: Decimal | dt.datetime) -> str:
+    return f"{reading.normalize():f}" if isinstance(reading, Decimal) else f"{reading:%Y-%m-%d}"

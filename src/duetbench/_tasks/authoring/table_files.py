@@ -11,14 +11,13 @@ from pathlib import Path
 
 from duetbench._core.errors import InputError
 from duetbench._tasks.authoring import names
-from duetbench._tasks.authoring.files import find, read_text, shown
+from duetbench._tasks.authoring.files import Encoding, find, read_text, shown
 from duetbench._tasks.authoring.nodes import Node
 from duetbench._tasks.authoring.parsing import parse_json, parse_yaml
 from duetbench._tasks.authoring.sheets import Line, Sheet, check_size, from_grid, from_tree
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".yaml", ".yml")
 _OTHER_WORKBOOKS = (".xls", ".xlsm", ".xlsb", ".ods", ".numbers")
-_SEPARATORS = ",;\t|"
 
 
 def find_tables(home: Path, pattern: str | Path) -> list[Path]:
@@ -30,7 +29,7 @@ def find_tables(home: Path, pattern: str | Path) -> list[Path]:
     return found
 
 
-def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
+def read_sheets(path: Path, encoding: Encoding = None) -> list[Sheet]:
     name, file, suffix = names.identifier(path.stem), shown(path), path.suffix.lower()
     if suffix == ".xlsx":
         from duetbench._tasks.authoring.workbooks import read_workbook
@@ -45,15 +44,15 @@ def read_sheets(path: Path, encoding: str | None = None) -> list[Sheet]:
         if documents := parse_yaml(text, file):
             rows = Node(documents, documents[0].source, 1)
             return from_tree(name, rows if len(documents) > 1 else documents[0])
-    elif lines := list(_lines(text, file)):
+    elif lines := list(_lines(text, file, suffix)):
         return [from_grid(name, lines, ragged=False)]
     raise InputError(f"{file} is empty. A table needs at least the names of its columns.")
 
 
-def _lines(text: str, file: str) -> Iterator[Line]:
+def _lines(text: str, file: str, suffix: str) -> Iterator[Line]:
     if told := re.match(r'(?i)"?sep=(.)"?[,;\t ]*(?=\n)', text):
         text = text[told.end() :]
-    separator = told[1] if told else max(_SEPARATORS, key=lambda s: _fit(text, s))
+    separator = told[1] if told else _separator(text, file, suffix)
     rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     source, begins, count = f"{file}, line", 1, 0
     try:
@@ -70,18 +69,31 @@ def _lines(text: str, file: str) -> Iterator[Line]:
         ) from None
 
 
-def _fit(text: str, separator: str) -> tuple[int, int]:
-    """How many of the first rows this separator gives one width, and that width."""
-    widths = Counter[int]()
-    with suppress(csv.Error):
-        rows = csv.reader(io.StringIO(text[:100_000]), delimiter=separator, skipinitialspace=True)
-        widths.update(len(row) for row in islice(rows, 100) if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+def _separator(text: str, file: str, suffix: str) -> str:
+    """The one that gives most of the first rows one width. A tab is seldom part of a value."""
+    even = {}
+    for mark in "\t,;|":
+        widths = Counter[int]()
+        with suppress(csv.Error):
+            rows = csv.reader(io.StringIO(text[:100_000]), delimiter=mark, skipinitialspace=True)
+            widths.update(len(row) for row in islice(rows, 100) if len(row) > 1)
+        even[mark] = max(widths.values(), default=0)
+    best, second, *_ = sorted(even, key=lambda mark: -even[mark])
+    if suffix == ".tsv" and even["\t"]:
+        return "\t"
+    if not even[best]:
+        return ","  # One column.
+    if best != "\t" and even[best] == even[second]:
+        raise InputError(
+            f"{file} may be separated by {best!r} or by {second!r}. Say which in a first line, "
+            f"such as: sep={second}"
+        )
+    return best
 
 
 def _content(cell: str) -> str | None:
-    """Databases export a missing value as NULL, and `="007"` is how Excel is made to keep zeros."""
+    """Databases export a missing value as \\N, and `="007"` is how Excel is made to keep zeros."""
     text = cell.strip()
     if text.startswith('="') and text.endswith('"'):
         return text[2:-1]
-    return None if text in ("NULL", "\\N") else text
+    return None if text == "\\N" else text

@@ -4,7 +4,6 @@ import datetime as dt
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
@@ -15,16 +14,18 @@ from duetbench._core.world.db import Db, Single, Table, layouts_of
 from duetbench._core.world.marks import Ignored
 from duetbench._core.world.state import Layout, Row
 from duetbench._tasks.authoring import names
-from duetbench._tasks.authoring.inference import Text, Untyped, field_for, infer
+from duetbench._tasks.authoring.files import Encoding
+from duetbench._tasks.authoring.inference import Text, field_for, infer
 from duetbench._tasks.authoring.near_misses import lost_keys, near_misses
-from duetbench._tasks.authoring.nodes import Node
+from duetbench._tasks.authoring.nodes import Node, distinct
 from duetbench._tasks.authoring.sheets import Sheet
-from duetbench._tasks.authoring.spelling import Spelling, numbers_in
+from duetbench._tasks.authoring.spelling import Spelling
 from duetbench._tasks.authoring.table_files import read_sheets
 from duetbench._tasks.authoring.values import alternatives, fields_of, read_column
 
 ROW_NUMBER = "row_number"
 """The key of a table that has none of its own."""
+_FAILED_FORMULAS = {"#REF!", "#N/A", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Declared:
     types: Mapping[str, Any] = field(default_factory=dict)
     ignored: Collection[str] = ()
     spelling: Spelling = field(default_factory=Spelling)
-    encoding: str | None = None
+    encoding: Encoding = None
 
 
 @dataclass(frozen=True)
@@ -120,10 +121,14 @@ def _table(sheet: Sheet, declared: Declared) -> tuple[Layout, list[BaseModel]]:
     if key is None and len(sheet.rows) != 1:
         raise sheet.header.error(f"{sheet.name} is a table of one row, but has {len(sheet.rows)}.")
 
-    in_file = _spelling_of(columns, declared.spelling)
     added, values = dict[str, Any](), dict[str, list[Any]]()
     for name, nodes in columns.items():
-        column, spelling = f"{sheet.name}.{name}", in_file.learnt([nodes])
+        column, spelling = f"{sheet.name}.{name}", declared.spelling.of_column(nodes)
+        if names.is_birth(name):
+            spelling = replace(spelling, latest=spelling.today)
+        identifies = name == key or names.is_id(name)
+        if identifies or (name not in fields and column not in declared.types):
+            _check_undamaged(nodes, column, identifies)
         if name in fields:
             hint = fields[name]
             if column in declared.ignored:
@@ -132,29 +137,20 @@ def _table(sheet: Sheet, declared: Declared) -> tuple[Layout, list[BaseModel]]:
             hint = declared.types.get(column) or (
                 Text if name == key else infer(column, nodes, spelling)
             )
-            if hint in (Decimal, Untyped) and names.is_tally(name):
-                nodes = [replace(node, value="0") if node.blank else node for node in nodes]
             # A tool that adds a row of the declared class knows nothing of the other columns.
             full = base is Row and bool(nodes) and not any(node.blank for node in nodes)
-            kind, default = field_for(Text if hint is str else hint, full or name == key)
+            kind, default = field_for(hint, full or name == key)
             added[name] = (
                 Annotated[kind, Ignored()] if column in declared.ignored else kind,
                 default,
             )
-        if alternatives(hint) == [str] and (name == key or names.is_id(name)):
-            nodes = _as_ids(nodes, column)
+        if alternatives(hint) == [str] and identifies:
+            nodes = _as_ids(nodes)
         values[name] = read_column(nodes, hint, column, spelling)
     title = names.class_name(sheet.name) if base is Row else base.__name__
     row = create_model(title, __base__=base, **added) if added else base
     layout = Layout(row, key, sheet.name in declared.ignored or bool(layout and layout.ignored))
     return layout, _rows(sheet, layout, values)
-
-
-def _spelling_of(columns: Mapping[str, list[Node]], given: Spelling) -> Spelling:
-    """One file is taken to have one set of conventions."""
-    telling = [nodes for name, nodes in columns.items() if not names.is_text(name)]
-    bare = (str(node.value) for nodes in telling for node in nodes if node.style == "bare")
-    return replace(given.learnt(telling), quotes_are_text=any(map(numbers_in, bare)))
 
 
 def _class_for(table: str, classes: Sequence[type[Row]]) -> type[Row]:
@@ -189,16 +185,23 @@ def _key(sheet: Sheet, fields: Iterable[str], keys: Mapping[str, str | None]) ->
     return ROW_NUMBER
 
 
-def _as_ids(nodes: list[Node], column: str) -> list[Node]:
-    """Undo what happens to ids that a program has taken for numbers, or say that it cannot be."""
-    filled = [node for node in nodes if not node.blank]
-    for node in filled:
-        if re.fullmatch(r"\d[.,]\d+[eE]\+\d+", str(node.value)):
+def _check_undamaged(nodes: list[Node], column: str, identifies: bool) -> None:
+    # A spreadsheet shortens a number to this form once it has twelve digits.
+    rounded = re.compile(r"\d([.,]\d+)?[eE]\+" + (r"\d+" if identifies else r"(1[1-9]|2\d)"))
+    for text, node in distinct(nodes).items():
+        if node.style in ("cell", "bare") and rounded.fullmatch(text):
+            fix = "" if identifies else f' If none are, give Domain types={{"{column}": float}}.'
             raise node.error(
-                f"{column} is {node}: a spreadsheet has rounded the id, and digits are lost. "
-                "Export the column again as text."
+                f"{column} is {node}: a spreadsheet has rounded it, and digits are lost. "
+                f"Export the column again as text.{fix}"
             )
-    if all(re.fullmatch(r"\d+\.0", str(node.value)) for node in filled):
+        if text in _FAILED_FORMULAS:
+            raise node.error(f"{column} is {node}, which is a spreadsheet's error. Correct it.")
+
+
+def _as_ids(nodes: list[Node]) -> list[Node]:
+    """Undo the 1001.0 of a program that has taken the ids for numbers."""
+    if all(re.fullmatch(r"\d+\.0", str(n.value)) and n.style != "quoted" for n in nodes if n.value):
         return [node if node.blank else replace(node, value=str(node.value)[:-2]) for node in nodes]
     return nodes
 

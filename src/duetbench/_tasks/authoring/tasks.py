@@ -15,7 +15,7 @@ from duetbench._core.world.domain import Domain, ToolCrash
 from duetbench._core.world.state import State
 from duetbench._core.world.tools import Call, Tool
 from duetbench._tasks.authoring.documents import id_of
-from duetbench._tasks.authoring.files import find, read_text, shown
+from duetbench._tasks.authoring.files import Encoding, find, read_text, shown
 from duetbench._tasks.authoring.nodes import Node
 from duetbench._tasks.authoring.parsing import parse_yaml
 from duetbench._tasks.authoring.references import References
@@ -46,13 +46,17 @@ def find_task_files(home: Path) -> list[Path]:
 
 
 def read_yaml_tasks(
-    paths: Iterable[Path], domain: Domain, documents: Sequence[Document], spelling: Spelling
+    paths: Iterable[Path],
+    domain: Domain,
+    documents: Sequence[Document],
+    spelling: Spelling,
+    encoding: Encoding = None,
 ) -> list[Task]:
     """The files' tasks, checked against the domain's tables and tools and these documents."""
     ids = dict.fromkeys(document.id for document in documents)
     tasks, places = [], dict[str, Node]()
     for path in paths:
-        parts = parse_yaml(read_text(path), shown(path))
+        parts = parse_yaml(read_text(path, encoding), shown(path))
         if not (nodes := [node for part in parts for node in _task_nodes(part)]):
             raise InputError(f"{shown(path)} has no task in it. Write one, or remove the file.")
         for node in nodes:

@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Callable, Mapping, Sequence, Set
+from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from types import NoneType, UnionType
@@ -13,50 +14,40 @@ from pydantic import BaseModel
 from duetbench._core.errors import InputError
 from duetbench._tasks.authoring.nodes import Node
 from duetbench._tasks.authoring.parsing import parse_json
-from duetbench._tasks.authoring.spelling import YES_NO, Spelling, moments_in, numbers_in, time_in
+from duetbench._tasks.authoring.spelling import Spelling, moments_in, numbers_in, time_in
 
+YES_NO = dict.fromkeys(("yes", "y", "true", "sí", "sì"), True)
+YES_NO |= dict.fromkeys(("no", "n", "false"), False)
 _SWITCHES = YES_NO | {"on": True, "off": False, "1": True, "0": False}
-_NOT_GIVEN = {"n/a", "na", "nan", "null", "none", "-", "–", "—", "\\n"}
-
-Reader = Callable[[Node, str, Spelling], Any]
+_NOT_GIVEN = {"n/a", "na", "nan", "null", "none", "-", "–", "—"}
 
 
 def read(node: Node, hint: Any, what: str, spelling: Spelling) -> Any:
     """The node's value as Python data, or None if it is blank. `what` names it in errors."""
-    return _union_reader(hint)(node, what, spelling)
+    return read_column([node], hint, what, spelling)[0]
 
 
 def read_column(nodes: Sequence[Node], hint: Any, what: str, spelling: Spelling) -> list[Any]:
     """`read` for each node, and only once for a text that is repeated."""
-    read_one, known, values = _union_reader(hint), dict[object, Any](), []
-    for node in nodes:
-        key = (node.value, node.style) if isinstance(node.value, str | None) else id(node)
-        if key not in known:
-            known[key] = read_one(node, what, spelling)
-        values.append(known[key])
-    return values
-
-
-def _union_reader(hint: Any) -> Reader:
     options = alternatives(hint)
-    readers = [_reader(option) for option in options]
-    takes_words = str in options or any(_choices(option) for option in options)
+    takes_words = str in options or Any in options or any(map(_choices, options))
 
-    def read_any(node: Node, what: str, spelling: Spelling) -> Any:
-        if node.value is None or (not takes_words and Any not in options and not_given(node)):
-            return None
-        if node.value == "":
-            return "" if str in options and node.style == "quoted" else None
+    def read_one(node: Node) -> Any:
         if str in options and node.style == "quoted":
             return node.value
-        for attempt in readers[:-1]:
-            try:
-                return attempt(node, what, spelling)
-            except InputError:
-                continue
-        return readers[-1](node, what, spelling)
+        if node.blank or ((node.style == "typed" or not takes_words) and not_given(node)):
+            return None
+        for option in options[:-1]:
+            with suppress(InputError):
+                return _read_as(node, option, what, spelling)
+        return _read_as(node, options[-1], what, spelling)
 
-    return read_any
+    keys = [(n.value, n.style) if isinstance(n.value, str | None) else id(n) for n in nodes]
+    known: dict[object, Any] = {}
+    for key, node in zip(keys, nodes, strict=True):
+        if key not in known:
+            known[key] = read_one(node)
+    return [known[key] for key in keys]
 
 
 def alternatives(hint: Any) -> list[Any]:
@@ -93,27 +84,28 @@ def as_json(value: Any) -> Any:
     return value.isoformat() if isinstance(value, dt.date | dt.time) else value
 
 
-def _reader(hint: Any) -> Reader:
-    kind, inner = get_origin(hint) or hint, get_args(hint)
+def _read_as(node: Node, hint: Any, what: str, spelling: Spelling) -> Any:
+    if isinstance(hint, type) and hint in _SCALARS:
+        return _SCALARS[hint](node, what, spelling)
     if choices := _choices(hint):
-        return lambda node, what, _: choices[
-            node.pick(_switch_or_text(node, what, choices), choices, f"{what} cannot be")
-        ]
-    if kind in _SCALARS:
-        return _SCALARS[kind]
-    if isinstance(kind, type) and issubclass(kind, BaseModel):
-        return lambda node, what, spelling: _record(node, fields_of(kind), what, spelling)
-    if isinstance(kind, type) and issubclass(kind, Mapping):
-        return lambda node, what, spelling: {
-            key: read(member, inner[-1] if inner else Any, f"{what}.{key}", spelling)
-            for key, member in _unpacked(node).mapping(what).items()
-        }
-    if isinstance(kind, type) and issubclass(kind, Sequence | Set):
+        switches = all(isinstance(choice, bool) for choice in choices.values())
+        text = str(_switch(node, what, spelling)) if switches else node.text(what)
+        return choices[node.pick(text, choices, f"{what} cannot be")]
+    kind, inner = get_origin(hint) or hint, get_args(hint)
+    if not isinstance(kind, type) or not issubclass(kind, BaseModel | Mapping | Sequence | Set):
+        return _untyped(node, what, spelling)
+    if node.style == "cell" and str(node.value).startswith(("[", "{")):
+        node = parse_json(str(node.value), f"{node.source} {node.line}, in the cell's JSON")
+    if issubclass(kind, BaseModel):
+        fields = fields_of(kind)
+        given = node.entries(what, "field", fields)
+    elif issubclass(kind, Mapping):
+        given = node.mapping(what)
+        fields = dict.fromkeys(given, inner[-1] if inner else Any)
+    else:
         uniform = inner and (kind is not tuple or inner[-1] is ...)
-        return lambda node, what, spelling: [
-            read(member, inner[0] if uniform else Any, what, spelling) for member in _listed(node)
-        ]
-    return _untyped
+        return read_column(_listed(node), inner[0] if uniform else Any, what, spelling)
+    return {key: read(part, fields[key], f"{what}.{key}", spelling) for key, part in given.items()}
 
 
 def _choices(hint: Any) -> dict[str, Any]:
@@ -122,28 +114,7 @@ def _choices(hint: Any) -> dict[str, Any]:
     return {str(v): v for v in get_args(hint)} if get_origin(hint) is Literal else {}
 
 
-def _switch_or_text(node: Node, what: str, choices: Mapping[str, Any]) -> str:
-    text = node.text(what)
-    switches = all(isinstance(choice, bool) for choice in choices.values())
-    return str(_SWITCHES.get(text.lower(), text)) if switches else text
-
-
-def _record(node: Node, fields: Mapping[str, Any], what: str, spelling: Spelling) -> dict[str, Any]:
-    return {
-        name: read(member, fields[name], f"{what}.{name}", spelling)
-        for name, member in _unpacked(node).entries(what, "field", fields).items()
-    }
-
-
-def _unpacked(node: Node) -> Node:
-    """A cell can hold a list or an object as JSON."""
-    if node.style == "cell" and isinstance(node.value, str) and node.value.startswith(("[", "{")):
-        return parse_json(node.value, f"{node.source} {node.line}, in the cell's JSON")
-    return node
-
-
 def _listed(node: Node) -> list[Node]:
-    node = _unpacked(node)
     if node.style != "cell" or not isinstance(node.value, str):
         return node.members()
     parts = re.split("[;|]" if re.search("[;|]", node.value) else ",", node.value)
@@ -177,19 +148,17 @@ def _date(node: Node, what: str, spelling: Spelling) -> dt.date:
 
 
 def _time(node: Node, what: str, spelling: Spelling) -> dt.time:
-    if (time := time_in(node.text(what))) is None:
+    if (time := time_in(node.text(what))) is None or time.tzinfo:
         raise node.error(f"{what} is {node}, which is not a time of day. Write it as HH:MM.")
     return time
 
 
 def _untyped(node: Node, what: str, spelling: Spelling) -> Any:
     """For a value of no declared type: an obvious boolean, number or date, and otherwise text."""
-    if isinstance(node.value, list):
-        return [read(member, Any, what, spelling) for member in node.value]
-    if isinstance(node.value, dict):
-        return {key: read(member, Any, key, spelling) for key, member in node.value.items()}
+    if isinstance(node.value, list | dict):
+        return _read_as(node, type(node.value), what, spelling)
     text = node.value or ""
-    if node.style not in ("bare", "cell"):
+    if node.style in ("quoted", "unknown"):
         return text
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
@@ -198,15 +167,15 @@ def _untyped(node: Node, what: str, spelling: Spelling) -> Any:
             f"{what} has no declared type, so {node} may be a switch or text. "
             "Write true or false, or put it in quotes."
         )
-    if numbers_in(text, True) and not re.match(r"0\d|\+|\d+[eE]", text):
+    if node.style == "typed" or (numbers_in(text) and not re.match(r"0\d|\+|\d+[eE]", text)):
         return spelling.number(node, what)
-    if moments_in(text, spelling.year):
+    if moments_in(text):
         moment = spelling.moment(node, what)
         return moment if ":" in text else moment.date()
     return text
 
 
-_SCALARS: dict[Any, Reader] = {
+_SCALARS: dict[type, Callable[[Node, str, Spelling], Any]] = {
     str: lambda node, what, _: node.text(what),
     bool: _switch,
     int: _whole,

@@ -12,7 +12,7 @@ from typing import Any
 
 from openpyxl import load_workbook
 
-from duetbench._core.errors import InputError
+from duetbench._core.errors import InputError, warn
 from duetbench._tasks.authoring import limits, names
 from duetbench._tasks.authoring.files import read_bytes, shown, tidy
 from duetbench._tasks.authoring.nodes import Node
@@ -35,7 +35,10 @@ def read_workbook(path: Path) -> list[Sheet]:
         ) from None
     grids = {title: lines for title, lines in grids.items() if lines}
     # A sheet with a single column is notes, if there is any other.
-    grids = {title: lines for title, lines in grids.items() if _is_table(lines)} or grids
+    if tables := {title: lines for title, lines in grids.items() if _is_table(lines)}:
+        for title in (title for title in grids if title not in tables):
+            warn(f"{file}: the sheet {title} has one column, so it is left out as notes.")
+        grids = tables
     if not grids:
         raise InputError(f"{file} is empty. A table needs at least the names of its columns.")
     return [
@@ -102,10 +105,13 @@ def _node(cell: Any, at: Node) -> Node:
     if isinstance(value, dt.datetime):
         moment = (value + dt.timedelta(milliseconds=500)).replace(microsecond=0)
         text = moment.isoformat().removesuffix("T00:00:00")
-    elif isinstance(value, float):
+    # Excel keeps 15 digits, and fills up a longer number with zeros.
+    elif isinstance(value, float) or (isinstance(value, int) and value >= 1e15 and not value % 10):
         text = f"{value:.15g}"  # What Excel shows: 0.1 + 0.2 is 0.3.
     else:
         text = str(value).lower()
     if text.isdigit() and re.fullmatch("00+", cell.number_format):
         text = text.zfill(len(cell.number_format))
+    elif text.lstrip("-").isdigit() and re.search(r"0\.00(?![0%E])", cell.number_format):
+        text += ".00"
     return Node(text, at.source, at.line)
