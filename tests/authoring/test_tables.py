@@ -334,6 +334,8 @@ def test_an_encoding_covers_markdown_and_only_a_pattern_covers_yaml(load):
 def test_a_number_that_excel_has_cut_to_15_digits_is_refused(load):
     with pytest.raises(InputError, match="has rounded"):
         load(workbook(Sheet=[["id", "card"], ["A", 4111111111111110]]), "things.xlsx")
+    with pytest.raises(InputError, match="has rounded"):
+        column(load, "card", "4.11111E+15", types={"things.card": int})
 
 
 def test_the_fixes_that_messages_name_work(load):
@@ -491,7 +493,7 @@ def test_a_declared_type_says_that_letter_case_is_meant(caplog):
 
 def test_an_id_that_lost_its_zeros_in_another_table_is_warned_of(caplog):
     files = {"patients.csv": "id,name\n007,Al\n", "visits.csv": "id,patient_id\nV1,99\nV2,7\n"}
-    (warning,) = warnings_about(caplog, files)
+    (warning,) = warnings_about(caplog, files, types={"visits.patient_id": str})
     assert "line 3: visits.patient_id is '7', and patients has '007'" in warning
 
 

@@ -16,3 +16,9 @@ def test_a_newer_format_is_refused_before_its_fields_are_and_is_not_replaced(new
     with pytest.raises(InputError, match="Upgrade duetbench"):
         write_tasks(path, [])
     assert path.read_text(encoding="utf-8") == line
+
+
+def test_nan_in_a_task_is_refused(tmp_path):
+    (path := tmp_path / "tasks.jsonl").write_text('{"id": "a", "data": {"n": NaN}}', "utf-8")
+    with pytest.raises(InputError, match=r"line 1.* NaN is not a number"):
+        list(read_tasks(path))

@@ -67,7 +67,7 @@ def read_tables(paths: Iterable[Path], declared: Declared) -> Tables:
         data[name], keys[name] = rows if layout.key else rows[0], layout.key
         kinds |= {f"{name}.{f}": alternatives(hint) for f, hint in fields_of(layout.row).items()}
     texts = {column for column, kind in kinds.items() if kind == [str]}
-    texts -= {*declared.types, *declared.ignored}
+    texts -= {*(c for c in declared.types if not names.is_id(c)), *declared.ignored}
     told = {*declared.keys, *layouts_of(declared.db)}
     inferred = [name for name, sheet in sheets.items() if name not in told and not sheet.key]
     return Tables(
@@ -127,7 +127,7 @@ def _table(sheet: Sheet, declared: Declared) -> tuple[Layout, list[BaseModel]]:
         if names.is_birth(name):
             spelling = replace(spelling, latest=spelling.today)
         identifies = name == key or names.is_id(name)
-        if identifies or (name not in fields and column not in declared.types):
+        if identifies or (fields.get(name) or declared.types.get(column)) in (None, int):
             _check_undamaged(nodes, column, identifies)
         if name in fields:
             hint = fields[name]
