@@ -203,7 +203,7 @@ def test_messages_of_conversations_that_ran_at_once_are_kept_apart():
 def test_responses_are_joined_to_those_that_they_follow():
     asked, _, call, refusal, reply = responses(FORBIDDEN, "", True, "Sorry.")
     first = {"request": {"input": [asked]}, "response": {"id": "r1", "output": [call]}}
-    request = {"input": [refusal], "previous_response_id": "r1"}
+    request = {"input": [refusal], "previous_response_id": "r1", "text": {"verbosity": "low"}}
     assert conduct(first, {"request": request, "response": {"id": "r2", "output": [reply]}}) == [1]
 
 

@@ -101,7 +101,8 @@ def _open_envelope(fields: Fields, role: str, into: Contents) -> None:
     if "output" in carriers or "steps" in carriers:
         into.response = str(fields.peek("id") or "") or into.response
         fields.take("outputtext")  # The SDK's copy of the output's words.
-        fields.take("text" if isinstance(fields.peek("text"), dict) else "")  # Its format.
+    if isinstance(fields.peek("text"), dict):  # In Responses, a setting of the format.
+        fields.take("text")
     for name in carriers:
         value = fields.take(name)
         if name in ("choices", "candidates") and isinstance(value, list) and len(value) > 1:

@@ -20,13 +20,14 @@ _TELLING = re.compile(
 _LABEL = re.compile(r"[\w.:/@+=-]*|[\d\s.:/+TZUCAPM-]*", re.ASCII)
 _SETTINGS = re.compile(
     "tools|functions|tool(choice|config)|system|(system)?instructions?|response(format|schema)|"
-    "(generation|output)?config|safetysettings"
+    "(generation|output)?config|safetysettings|mcpservers|contextmanagement"
 )
 _ABOUT = re.compile(
-    ".*(metadata|usage|tokens|reason|signature|filterresults)|meta|name|model|"
+    ".*(metadata|usage|tokens|reason|signature|filterresults|filters)|meta|name|model|"
     "tags|usagedetails|stop(sequence|details)|finishmessage|annotations|citations|logprobs|"
-    "safetyratings|cachecontrol|caller|container|artifact|sdkhttpresponse|"
-    "provider(data|options|specificfields)|extras|reasoning(content|details)?|thinking(blocks)?"
+    "safetyratings|cachecontrol|promptcachebreakpoint|caller|container|artifact|sdkhttpresponse|"
+    "provider(data|options|specificfields)|extra(s|content)|"
+    "reasoning(content|details)?|thinking(blocks)?"
 )
 
 

@@ -29,7 +29,7 @@ _UNSEEN = {
     *("cachepoint", "mcplisttools"),
 }
 _TEXTS = {"text", "inputtext", "outputtext", "refusal"}
-_ATTACHMENTS = {"image", "imageurl", "inputimage", "file", "inputfile", "document"}
+_ATTACHMENTS = {"image", "imageurl", "inputimage", "file", "inputfile", "document", "documenturl"}
 BLOCKS = _CALLS | _RESULTS | _UNSEEN
 
 
@@ -92,7 +92,8 @@ def read_message(fields: Fields, role: str) -> Reading:
 
 
 def _beside_content(fields: Fields, reading: Reading) -> None:
-    fields.take("toolcallchunks" if fields.peek("toolcalls") else "")  # The same calls, in pieces.
+    if fields.peek("toolcalls"):
+        fields.take("toolcallchunks")  # The same calls, in pieces.
     extra = fields.peek("additionalkwargs")
     sources = [fields]
     if isinstance(extra, dict):
@@ -100,7 +101,8 @@ def _beside_content(fields: Fields, reading: Reading) -> None:
     for source in sources:
         listed = Reading()
         for call in _listed(source.take("toolcalls")) + _listed(source.take("functioncall")):
-            _call(Fields(call if isinstance(call, dict) else {}), listed)
+            if call != {"name": "", "arguments": ""}:  # How some servers write that there is none.
+                _call(Fields(call if isinstance(call, dict) else {}), listed)
         reading.calls = _without_copies(reading.calls, listed.calls)
         reading.unread += listed.unread
         audio = source.peek("audio")
