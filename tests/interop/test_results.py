@@ -264,3 +264,22 @@ def test_the_2024_form_becomes_tau2s(read):
     _, result, end = unfinished.events
     assert (result.call.arguments, result.error) == ({"order_id": "1"}, True)
     assert end.reason == "max_steps"
+
+
+@pytest.mark.parametrize("form", [json.dumps, lambda rows: "\r".join(map(json.dumps, rows))])
+def test_episodes_with_their_tasks_may_be_a_list_or_end_in_a_bare_return(read, form):
+    run = read(form([simulation(name) | {"task": task(name)} for name in "ab"]).encode())
+    assert (run.task_ids, run.problems) == (["a", "b"], [])
+
+
+@pytest.mark.parametrize(("content", "cause"), [(b"```json\n{}", "'```json"), (b" ", "empty")])
+def test_what_is_not_json_is_refused_with_the_cause(read, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content)
+
+
+def test_a_call_whose_result_was_lost_is_not_passed_over(read):
+    call = {"role": "assistant", "tool_calls": [{"name": "suspend_line"}]}
+    run = read(results(simulation(messages=[call, *CHAT]), simulation("b")))
+    assert [one.task_id for one in run.episodes] == ["b"]
+    assert "its call of suspend_line has no result" in run.problems[0]

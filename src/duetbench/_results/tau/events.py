@@ -14,6 +14,7 @@ from duetbench._core.episode.events import (
     Result,
     stop_in,
 )
+from duetbench._core.errors import InputError
 from duetbench._core.text import encodable
 from duetbench._core.usage import Usage
 from duetbench._core.world.tools import Call, Side
@@ -39,6 +40,8 @@ def read_events(simulation: Simulation, mode: Mode) -> tuple[Event, ...]:
     waiting: list[tuple[Side, Call]] = []
     for message, speech in messages:
         if message.role in _SIDES:
+            if waiting and not simulation.ticks:  # It would not be replayed, and may be a write.
+                raise InputError(f"its call of {waiting[0][1].name} has no result.")
             logged = _message(message, mode, len(events))
             events.append(replace(logged, speech=speech) if speech else logged)
             waiting = [

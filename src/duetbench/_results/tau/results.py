@@ -1,8 +1,9 @@
 """Reading the results of τ-bench and tau2-bench, in every form that people have them."""
 
 import json
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -34,21 +35,31 @@ def read_results(path: Path) -> TauRun:
     text = read_text(file, problems)
     content, whole = parse(text)
     first = content[0] if isinstance(content, list) and content else None
-    has_task = isinstance(content, dict) and isinstance(content.get("task"), dict)
-    if has_task and {"messages", "ticks"} & set(content):
-        return _from_lines(path, text, problems)
+    if _holds_its_task(content):
+        return _from_lines(path, re.split(r"\r\n?|\n", text), problems)
     if not whole:
         problems.append(f"{file.name} is cut off or damaged. What follows that place is missing.")
+    if _holds_its_task(first):
+        return _from_lines(path, map(json.dumps, content), problems)
     if isinstance(first, dict) and "traj" in first:
         return _from_2024(path, content, problems)
     if isinstance(content, dict) and "info" in content and {"tasks", "simulations"} & set(content):
         return _from_results(path, file, content, problems)
     if not whole and content is not None:
         raise InputError(f"{file} is not a τ results file, or is cut off before its first result.")
+    if content is None:
+        start = text.strip()[:20]
+        cause = f"it begins with {start!r}, where JSON has [ or {{" if start else "it is empty"
+        raise InputError(f"{file} is not a τ results file: {cause}.")
     raise InputError(
         f"{file} is not a τ results file. Give the JSON file or folder that τ-bench or tau2-bench "
         "saved."
     )
+
+
+def _holds_its_task(episode: Any) -> bool:
+    has_task = isinstance(episode, dict) and isinstance(episode.get("task"), dict)
+    return has_task and not {"messages", "ticks"}.isdisjoint(episode)
 
 
 def _file_in(folder: Path) -> Path:
@@ -173,13 +184,13 @@ def _from_2024(path: Path, rows: Sequence[Any], problems: list[str]) -> TauRun:
     return TauRun(path, domain, "default", trials, {}, list(counts), read, problems)
 
 
-def _from_lines(path: Path, text: str, problems: list[str]) -> TauRun:
+def _from_lines(path: Path, lines: Iterable[str], problems: list[str]) -> TauRun:
     """One episode a line, each with its own task, domain and mode."""
     read: list[Record] = []
     domains: set[str | None] = set()
     later = None
     models: dict[str, set[str]] = {"agent": set(), "customer": set()}
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
         with _skipping(f"Line {number}", problems):
@@ -222,6 +233,8 @@ def _skipping(name: str, problems: list[str]) -> Iterator[None]:
         yield
     except ValidationError as error:
         problems.append(f"{name} was left out: {explain(error)}")
+    except InputError as error:
+        problems.append(f"{name} was left out: {error}")
     except KeyError as error:
         problems.append(f"{name} was left out: it has no {error}.")
     except (ValueError, TypeError, AttributeError, RecursionError):
