@@ -447,6 +447,7 @@ def alias_bomb():
         ("t.csv", lambda: "a," * limits.COLUMNS + "a\n", "500 columns"),
         ("t.xlsx", zip_bomb, "100 MB"),
         ("t.yaml", alias_bomb, "2,000,000 values"),
+        ("t.yaml", lambda: f"- &a {{t: {'x' * 10**6}}}\n" + "- *a\n" * 50, "50,000,000 characters"),
         ("t.yaml", lambda: "[" * 100_000, "32 levels"),
         ("t.json", lambda: "[" * 100_000, "32 levels"),
         (

@@ -105,6 +105,14 @@ def test_a_cut_off_gzip_gives_its_whole_conversations(read):
     assert "gzip stream" in run.problems[0]
 
 
+def test_gzip_that_unpacks_to_too_much_is_refused(read, monkeypatch):
+    data = json.dumps(results(simulation())).encode().ljust(1_000_000)
+    monkeypatch.setattr("duetbench._results.damaged_json.UNPACKED_BYTES", 1_000_000)
+    assert len(read(gzip.compress(data)).episodes) == len(read(data + b" ").episodes) == 1
+    with pytest.raises(InputError, match="limit of 1 MB"):
+        read(gzip.compress(data) + gzip.compress(b" "))
+
+
 def test_a_damaged_conversation_is_named_and_the_rest_are_kept(read):
     run = read(results(simulation(), simulation(trial=1, messages="none"), 7))
     assert [c.id for c in run.episodes] == ["a0"]

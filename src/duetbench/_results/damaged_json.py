@@ -10,6 +10,7 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ import webencodings
 
 from duetbench._core.errors import InputError
 
+UNPACKED_BYTES = 500_000_000
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"\s*")
 
@@ -28,7 +30,7 @@ def read_text(path: Path, problems: list[str]) -> str:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     if data.startswith(b"\x1f\x8b"):
-        data = b"".join(_inflated(data, path, problems))
+        data = _unpacked(data, path, problems)
     # An incremental decoder holds back a character that is cut in two, so that a file that only
     # breaks off is not called invalid. Replacement marks that the file itself holds do not count.
     decoder = webencodings.IncrementalDecoder("utf-8", "replace")
@@ -37,6 +39,18 @@ def read_text(path: Path, problems: list[str]) -> str:
     if replaced and replaced > data.count(webencodings.encode("\ufffd", decoder.encoding)):
         problems.append(f"{path.name} is not valid UTF-8, so some characters were replaced.")
     return text
+
+
+def _unpacked(data: bytes, path: Path, problems: list[str]) -> bytes:
+    """It is measured first, so that a file that is refused takes no memory."""
+    if any(size > UNPACKED_BYTES for size in accumulate(map(len, _inflated(data, path, [])))):
+        raise InputError(
+            f"{path} unpacks to more than the limit of {UNPACKED_BYTES // 1_000_000} MB. "
+            "If it is meant to be that large, unpack it yourself: a plain file has no limit."
+        )
+    whole = io.BytesIO()
+    whole.writelines(_inflated(data, path, problems))
+    return whole.getvalue()
 
 
 def _inflated(data: bytes, path: Path, problems: list[str]) -> Iterator[bytes]:

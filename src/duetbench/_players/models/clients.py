@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import httpx2
@@ -15,6 +16,7 @@ from pydantic_ai.profiles import ModelProfile
 from duetbench._players.models.backend import CONNECT_SECONDS, STREAM_PATIENCE
 from duetbench._players.models.endpoint import Endpoint
 from duetbench._players.models.profiles import profile_of
+from duetbench._players.models.reply_size import ReplySize
 
 _AIOHTTP_UNLIMITED = httpx2.Limits(max_connections=0)
 _BEDROCK_POOL = 10_000
@@ -49,7 +51,13 @@ class Build:
         async def show(request: httpx2.Request) -> None:
             self.on_request(request.content)
 
-        return {"request": [show]}
+        async def limit(response: httpx2.Response) -> None:
+            # Every way of reading a body goes through this method, which also unpacks it.
+            unpacked = response.aiter_bytes
+            size = ReplySize(streamed="event-stream" in response.headers.get("content-type", ""))
+            vars(response)["aiter_bytes"] = lambda *a, **k: size.limit(unpacked(*a, **k))
+
+        return {"request": [show], "response": [limit]}
 
     def profile(self, known: ModelProfile) -> ModelProfile:
         """Stop pydantic-ai from rewriting tool schemas, and report a deprecation ourselves."""
@@ -181,6 +189,17 @@ def _bedrock(build: Build) -> Model:
     session = boto3.Session(region_name=endpoint.region, **endpoint.credentials)
     client = session.client("bedrock-runtime", endpoint_url=endpoint.url, config=config)
     build.cleanup.callback(client.close)
-    client.meta.events.register("before-send", lambda request, **_: build.on_request(request.body))
+    client.meta.events.register("before-send", partial(_send_to_bedrock, build, client))
     provider = BedrockProvider(bedrock_client=client)
     return BedrockConverseModel(endpoint.model, provider=provider, profile=build.profile)
+
+
+def _send_to_bedrock(build: Build, client: Any, request: Any, **_: object) -> Any:
+    """Sends in botocore's place, which has no hook between a reply's headers and its body."""
+    build.on_request(request.body)
+    size = ReplySize(streamed=request.url.endswith("-stream"))
+    request.stream_output = True  # Leaves the body unread.
+    response = client._endpoint.http_session.send(request)
+    chunks = response.raw.stream
+    response.raw.stream = lambda: size.limit_blocking(chunks())
+    return response

@@ -99,6 +99,8 @@ def by_cause(
     elif cause in (Cause.FILTERED, Cause.REFUSED) and inevitable:
         what = "refuses every request, even a trial one"
         fix = f"Mend that with the provider or in {flag}, or choose another --{role}."
+    elif cause is Cause.TOO_LONG:
+        kind, what, fix = Outage, "sent more than any reply can hold", "Check the server."
     elif cause is Cause.FILTERED:
         kind, what, fix = Refused, "was stopped by a content filter", ""
     elif cause is Cause.REFUSED:

@@ -16,6 +16,7 @@ from typing import Any
 FIRST_BACKOFF = 1.0
 _LONGEST_BACKOFF = 60
 _LONGEST_RETRY_AFTER = 600
+_READ_CHARACTERS = 100_000
 _JITTER = random.SystemRandom()
 
 
@@ -24,6 +25,8 @@ class Cause(Enum):
     """An outage, a rate limit or a full server. The same request may succeed later."""
     TIMEOUT = auto()
     """We or a gateway gave up waiting. The provider may have gone on, and may bill for it."""
+    TOO_LONG = auto()
+    """The reply is over our limit on size. Asking again would only get as much again."""
     KEY = auto()
     QUOTA = auto()
     CERTIFICATE = auto()
@@ -135,9 +138,10 @@ class Failure(Exception):
         self.sent = sent
         self.connected = connected
         self._error = _innermost(body)
-        self._everything = body if isinstance(body, str) else json.dumps(body, default=str)
+        everything = body if isinstance(body, str) else json.dumps(body, default=str)
+        self._everything = everything[:_READ_CHARACTERS]
         described = self._error.get("message") or self._error.get("Message")
-        self.message = described if isinstance(described, str) else self._everything
+        self.message = (described if isinstance(described, str) else everything)[:_READ_CHARACTERS]
         self.cause = cause or self._read_cause()
         super().__init__(status)
 

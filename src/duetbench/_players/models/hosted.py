@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -233,6 +234,8 @@ def _gemini_body(extra: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _as_failure(problem: Exception) -> Failure:
+    if isinstance(origin := _origin(problem), Failure):  # Ours, raised while the reply was read.
+        return origin
     cause = next((cause for kind, cause in _CAUSES.items() if isinstance(problem, kind)), None)
     if isinstance(problem, exceptions.ModelHTTPError):
         body = problem.body or problem.message
@@ -254,10 +257,14 @@ def _as_failure(problem: Exception) -> Failure:
 
 def _with_origin(problem: BaseException) -> str:
     """The libraries say "Connection error", and leave the reason in the error that caused it."""
-    origin = problem
-    while origin.__cause__:
-        origin = origin.__cause__
-    return " ".join(dict.fromkeys(f"{type(one).__name__}: {one}" for one in (problem, origin)))
+    both = problem, _origin(problem)
+    return " ".join(dict.fromkeys(f"{type(one).__name__}: {one}" for one in both))
+
+
+def _origin(problem: BaseException) -> BaseException:
+    while problem.__cause__:
+        problem = problem.__cause__
+    return problem
 
 
 def _write_history(messages: Sequence[ChatMessage]) -> list[ModelMessage]:
@@ -286,7 +293,7 @@ def _write_reply(message: ChatMessage) -> ModelResponse:
         stored = ModelMessagesTypeAdapter.validate_python([{**message.native, "kind": "response"}])
         response = cast(ModelResponse, stored[0])
     same_text = split_thinking(_text_of(response))[0] == message.text
-    calls = list(message.calls)
+    calls = deque(message.calls)
     parts: list[ModelResponsePart] = []
     for part in response.parts:
         if isinstance(part, TextPart):
@@ -295,7 +302,7 @@ def _write_reply(message: ChatMessage) -> ModelResponse:
         elif not isinstance(part, ToolCallPart):
             parts.append(part)
         elif calls:
-            call = calls.pop(0)
+            call = calls.popleft()
             part.args, part.tool_call_id = sendable_arguments(call.arguments), call.id
             parts.append(part)
     parts += [

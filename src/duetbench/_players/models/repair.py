@@ -15,7 +15,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 _TOOL_MARKUP = re.compile(
     r"<tool_call>|<function=|<function_calls>|\[TOOL_CALLS\]|<\|python_tag\|>"
     r"|<.tool.calls?.(section.)?begin.>|to=functions\."
-    r'|\A\s*(```json\s*)?\[?\s*\{\s*"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)"'
+    r'|\A\s*+(```json\s*+)?\[?\s*\{\s*"name"\s*:\s*"\w+"\s*,\s*"(arguments|parameters)"'
 )
 _MALFORMED_CHARACTERS = 2000
 
@@ -68,12 +68,13 @@ def sendable_arguments(arguments: str) -> str:
 
 def with_distinct_ids(calls: Sequence[ChatCall], turn: int) -> tuple[ChatCall, ...]:
     taken = {""}
-    repaired = []
+    repaired, number = [], 0
     for position, call in enumerate(calls):
+        number = max(number, position)
         while call.id in taken:
             # Nine letters and digits is the one shape that every server accepts.
-            call = ChatCall(f"c{turn:05}{position:03}", call.name, call.arguments)
-            position += 1
+            call = ChatCall(f"c{turn:05}{number:03}", call.name, call.arguments)
+            number += 1
         taken.add(call.id)
         repaired.append(call)
     return tuple(repaired)

@@ -187,7 +187,7 @@ class Sender:
         broke_off = failure.connected and failure.status in (None, 408, 502, 504, 524)
         if broke_off and failure.cause is Cause.PASSING and waited >= _GATEWAY_SECONDS:
             failure.cause = Cause.TIMEOUT
-        if failure.cause in (Cause.TIMEOUT, Cause.MALFORMED):
+        if failure.cause in (Cause.TIMEOUT, Cause.TOO_LONG, Cause.MALFORMED):
             return failure, self._presumed(request, waited)
         return failure, Usage(requests=1, seconds=waited) if failure.sent else Usage()
 

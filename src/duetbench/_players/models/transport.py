@@ -11,6 +11,7 @@ from yarl import URL
 from duetbench._players.models.backend import CONNECT_SECONDS
 from duetbench._players.models.failures import Cause, Failure, retry_after
 from duetbench._players.models.repair import without_surrogates
+from duetbench._players.models.reply_size import ReplySize
 from duetbench._system.network import trusted_certificates
 
 _UNLIMITED = aiohttp.ClientTimeout(total=None, sock_connect=CONNECT_SECONDS)
@@ -33,7 +34,7 @@ class Transport:
     async def post(self, url: URL | str, body: Any, silence: float | None = None) -> bytes:
         """`body` is bytes, a form, or a dictionary to send as JSON.
 
-        `silence` is the most seconds for which the server may send nothing.
+        `silence` is given for a stream: the most seconds for which the server may send nothing.
         """
         content = {"json" if isinstance(body, dict) else "data": body}
         timeout = _UNLIMITED
@@ -44,7 +45,8 @@ class Transport:
             async with self._session.post(
                 url, allow_redirects=False, timeout=timeout, **content
             ) as response:
-                raw = await response.read()
+                size = ReplySize(streamed=bool(silence) and response.ok)
+                raw = b"".join([chunk async for chunk in size.limit(response.content.iter_any())])
         except aiohttp.SocketTimeoutError:
             raise Failure(None, f"silent for {silence:g} seconds", cause=Cause.TIMEOUT) from None
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as problem:

@@ -9,4 +9,6 @@ ROWS = 100_000
 COLUMNS = 500
 VALUES = 2_000_000
 """In one file, with every YAML alias counted as what it stands for."""
+CHARACTERS = 50_000_000
+"""In all the values of one file, counted in the same way."""
 DEPTH = 32

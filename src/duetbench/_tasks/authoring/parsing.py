@@ -20,7 +20,19 @@ _NULLS = ("null", "Null", "NULL", "~")
 _TAGS: dict[str, Style] = {"tag:yaml.org,2002:str": "quoted", "!unknown": "unknown"}
 _CURLY = {"“": "”", "‘": "’", "„": "“”", "”": "”", "«": "»"}
 _TOO_DEEP = f"this is nested deeper than the limit of {limits.DEPTH} levels."
+_TOO_MUCH = (
+    "the file holds more than the limit of {:,} {}, counting each alias as what it stands for."
+)
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}\n]|[^\s,:\[\]{}"]+')
+
+
+@dataclass(slots=True)
+class _Size:
+    """What a value adds to a file, each time that it or an alias of it is written."""
+
+    values: int = 1
+    characters: int = 0
+    depth: int = 0
 
 
 @dataclass
@@ -30,6 +42,7 @@ class _Unfinished:
     node: Node
     anchor: str | None
     values_before: int
+    characters_before: int
     flow: bool
     key: Node | None = None
     merged: Node | None = None
@@ -43,53 +56,56 @@ class _Tree:
         self.source = f"{file}, line"
         self.documents: list[Node] = []
         self.open: list[_Unfinished] = []
-        self._anchors: dict[str, tuple[Node, int, int]] = {}
-        self._values = 0
+        self._anchors: dict[str, tuple[Node, _Size]] = {}
+        self._values = self._characters = 0
 
     def begin(self, node: Node, anchor: str | None = None, flow: bool = False) -> None:
-        self.open.append(_Unfinished(node, anchor, self._values, flow))
-        self._count(node, 1, 0)
+        self.open.append(_Unfinished(node, anchor, self._values, self._characters, flow))
+        self._count(node, _Size())
 
     def end(self) -> None:
         last = self.open.pop()
         if last.merged:
-            own = last.node.mapping("A mapping")
-            for defaults in last.merged.members():
-                own = defaults.mapping("What << merges") | own
-            last.node.value = own
-        self._place(last.node, last.anchor, self._values - last.values_before, last.depth)
+            merged: dict[str, Node] = {}
+            for defaults in reversed(last.merged.members()):
+                merged |= defaults.mapping("What << merges")
+            last.node.value = merged | last.node.mapping("A mapping")
+        values = self._values - last.values_before
+        characters = self._characters - last.characters_before
+        self._place(last.node, last.anchor, _Size(values, characters, last.depth))
 
     def scalar(self, node: Node, anchor: str | None = None) -> None:
-        self._count(node, 1, 0)
-        self._place(node, anchor, 1, 0)
+        size = _Size(1, len(node.value or ""))
+        self._count(node, size)
+        self._place(node, anchor, size)
 
     def alias(self, at: Node, anchor: str) -> None:
         if anchor not in self._anchors:
             raise at.error(
                 f"*{anchor} refers to nothing above it. If it is text, put it in quotes."
             )
-        node, values, depth = self._anchors[anchor]
-        self._count(at, values, depth)
-        self._place(node, None, values, depth)
+        node, size = self._anchors[anchor]
+        self._count(at, size)
+        self._place(node, None, size)
 
-    def _count(self, at: Node, values: int, depth: int) -> None:
-        self._values += values
+    def _count(self, at: Node, size: _Size) -> None:
+        self._values += size.values
+        self._characters += size.characters
         if self._values > limits.VALUES:
-            raise at.error(
-                f"the file holds more than the limit of {limits.VALUES:,} values, counting each "
-                "alias as what it stands for."
-            )
-        if len(self.open) + depth > limits.DEPTH:
+            raise at.error(_TOO_MUCH.format(limits.VALUES, "values"))
+        if self._characters > limits.CHARACTERS:
+            raise at.error(_TOO_MUCH.format(limits.CHARACTERS, "characters"))
+        if len(self.open) + size.depth > limits.DEPTH:
             raise at.error(_TOO_DEEP)
 
-    def _place(self, node: Node, anchor: str | None, values: int, depth: int) -> None:
+    def _place(self, node: Node, anchor: str | None, size: _Size) -> None:
         if anchor:
-            self._anchors[anchor] = node, values, depth
+            self._anchors[anchor] = node, size
         if not self.open:
             self.documents.append(node)
             return
         parent = self.open[-1]
-        parent.depth = max(parent.depth, depth + 1)
+        parent.depth = max(parent.depth, size.depth + 1)
         if isinstance(parent.node.value, list):
             parent.node.value.append(node)
         elif parent.key is None:
