@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 
+from duetbench._system.secrets import KNOWN
 from tests.support.running import in_process
 
 _SETTINGS = ("DUETBENCH_DATA", "DUETBENCH_DATA_URL", "OPENAI_BASE_URL", "OPENAI_API_BASE")
@@ -19,6 +20,7 @@ def apart(tmp_path, monkeypatch):
     """No test sees the user's keys, data or `.env`, or leaves a run folder in the checkout."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("DUETBENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(KNOWN, "_secrets", {})
     for name in list(os.environ):
         if name in _SETTINGS or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)

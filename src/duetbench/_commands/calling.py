@@ -1,14 +1,16 @@
 """Turns a function of an options object into functions that take its settings as keywords."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import wraps
 from inspect import signature
 from typing import Any, ParamSpec, TypeVar
 
+from duetbench._core.errors import InputError
 from duetbench._runs.settings import setting_of
+from duetbench._system.secrets import without_secrets
 
 P = ParamSpec("P")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -18,7 +20,8 @@ R = TypeVar("R")
 
 def with_keywords(options: Callable[P, Options], work: Callable[[Options], R]) -> Callable[P, R]:
     def call(*args: P.args, **kwargs: P.kwargs) -> R:
-        return work(options(*args, **kwargs))
+        with _errors_without_secrets():
+            return work(options(*args, **kwargs))
 
     return described(call, options, signature(work).return_annotation)
 
@@ -27,9 +30,21 @@ def asynchronous(
     options: Callable[P, Options], work: Callable[[Options], Awaitable[R]]
 ) -> Callable[P, Coroutine[Any, Any, R]]:
     async def call(*args: P.args, **kwargs: P.kwargs) -> R:
-        return await work(options(*args, **kwargs))
+        with _errors_without_secrets():
+            return await work(options(*args, **kwargs))
 
     return described(call, options, signature(work).return_annotation)
+
+
+@contextmanager
+def _errors_without_secrets() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        if (clean := without_secrets(str(error))) == str(error):
+            raise
+        error.args = (clean,)
+        raise error from None  # Its cause holds the secret too.
 
 
 def described(function: F, options: Callable[..., Any], returns: object) -> F:

@@ -1,7 +1,8 @@
 """`duet check`: broken tasks and tools, found without a model."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cache
 
 from rich.progress import Progress
 
@@ -14,6 +15,7 @@ from duetbench._core.episode.suite import Suite
 from duetbench._core.episode.task import Task
 from duetbench._domains.catalog import open_task_file, suite_of
 from duetbench._runs.settings import Data, DomainName, PolicyVariant, Split, SuiteName
+from duetbench._system.secrets import without_secrets
 from duetbench._tasks.checks.problems import Checked, Problem
 from duetbench._tasks.checks.suites import check_tasks
 from duetbench._tasks.official.errata import known_problem
@@ -70,7 +72,11 @@ def _checked(suite: Suite, tasks: Iterable[Task]) -> Checked:
             return None
         return known_problem(suite.domain.name, str(problem.task_id), problem.kind, problem.detail)
 
-    return check_tasks(suite, tasks, erratum_for)
+    checked = check_tasks(suite, tasks, erratum_for)
+    # A problem can quote an exception from the domain's code.
+    clean = cache(without_secrets)
+    problems = [replace(one, detail=clean(one.detail)) for one in checked.problems]
+    return replace(checked, problems=problems)
 
 
 def _counted(bar: Progress, tasks: Iterable[Task]) -> Iterator[Task]:

@@ -23,7 +23,7 @@ from duetbench._core.episode.events import End, Ending, Event, ending
 from duetbench._core.usage import Usage
 from duetbench._core.world.tools import Side
 from duetbench._players.models.chat import ContextOverflow, ModelError, Refused
-from duetbench._system.environment import without_secrets
+from duetbench._system.secrets import without_secrets
 
 INTERRUPTED = End("interrupted", "infrastructure", "The run was stopped.")
 
@@ -39,7 +39,7 @@ class PlayerFailed(Exception):
 def end_for(error: BaseException, side: Side) -> End:
     """For an error that was raised while this side's move was being fetched."""
     if isinstance(error, PlayerFailed):
-        return End(error.reason, side, str(error), side)
+        return End(error.reason, side, without_secrets(str(error)), side)
     if isinstance(error, ContextOverflow):
         return End("context_overflow", side, str(error), side, error.usage)
     if isinstance(error, ModelError):
@@ -71,8 +71,6 @@ def blame(
     if (end := ending(events)) is None:
         return (*events, INTERRUPTED)
     before = events[:-1]
-    if end.reason == "tool_crash":
-        end = replace(end, detail=without_secrets(end.detail))
     crashed = end.reason == "tool_crash" and end.side == "agent"
     flooded = end.reason == "context_overflow" and len(before) > 1 and before[-1].side == "agent"
     stalled = end.reason == "timeout" and end.side == "agent" and agent_is_code

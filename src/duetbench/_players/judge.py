@@ -12,6 +12,7 @@ from duetbench._core.usage import Usage
 from duetbench._grading.english import refusals
 from duetbench._grading.verdict import Judgment
 from duetbench._players.models.chat import ChatMessage, Misconfigured, Model, ModelError, Request
+from duetbench._system.secrets import KNOWN
 
 T = TypeVar("T")
 
@@ -84,9 +85,10 @@ async def ask(
         except ModelError as error:
             return ParsedReply(None, tuple(replies), usage + error.usage, str(error))
         usage += reply.usage
-        replies.append(reply.text)
+        # What it was asked is left in, since it has to quote that.
+        replies.append(KNOWN.without_keys(reply.text, lambda key: key in question[-1].text))
         try:
-            return ParsedReply(read(reply.text), tuple(replies), usage)
+            return ParsedReply(read(replies[-1]), tuple(replies), usage)
         except ValueError as error:
             problem = f"The {role}'s reply could not be used: {error}."
             advice = f"{problem} Send only the JSON object, {wanted}."

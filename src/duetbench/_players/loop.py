@@ -10,8 +10,9 @@ from duetbench._core.episode.view import Player
 from duetbench._core.errors import warn
 from duetbench._core.world.tools import Side
 from duetbench._players.blame import end_for, providers_fault
+from duetbench._players.echoes import clean_move
 from duetbench._players.models.chat import Misconfigured, ModelError
-from duetbench._system.environment import without_secrets
+from duetbench._system.secrets import without_secrets
 
 
 def is_stateful(player: Player) -> bool:
@@ -47,6 +48,7 @@ async def turns(episode: Episode, players: Mapping[Side, Player]) -> AsyncGenera
 
 async def played(episode: Episode, move: Move) -> Episode:
     """The episode after a move, whose searches are waited for without holding up other ones."""
+    move = clean_move(move, episode)
     if (searcher := episode.suite._searcher) and episode.awaits == "agent" and move.calls:
         try:
             await searcher.fetch(move.calls)

@@ -17,6 +17,7 @@ from duetbench._core.world.domain import SIDES
 from duetbench._core.world.tools import Side
 from duetbench._grading.record import Record
 from duetbench._players.blame import blame, setback_of, timed_out
+from duetbench._players.echoes import clean_events
 from duetbench._players.function import FunctionPlayer
 from duetbench._players.loop import is_stateful, turns
 from duetbench._runs.finish import finish, graded, record_of
@@ -99,7 +100,7 @@ class Attempt:
                     self._episode = episode
                     if note and self._worth_noting(episode.events[noted:]):
                         step, noted = noted, len(episode.events)
-                        await note(step, episode.events[step:])
+                        await note(step, clean_events(episode.events[step:], episode))
                     if episode.awaits and not may_spend():
                         return
         except TimeoutError:

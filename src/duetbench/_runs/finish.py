@@ -15,10 +15,11 @@ from duetbench._core.usage import Usage
 from duetbench._grading.grade import grade, required_statements, statements_for
 from duetbench._grading.record import Record
 from duetbench._grading.verdict import Finding, Grade, Judgment
+from duetbench._players.echoes import clean_events
 from duetbench._players.judge import judge as ask_judge
 from duetbench._players.models import Model
 from duetbench._results.scores.tags import tags_of
-from duetbench._system.environment import without_secrets
+from duetbench._system.secrets import without_secrets
 
 
 def record_of(episode: Episode, **fields: Any) -> Record:
@@ -28,9 +29,9 @@ def record_of(episode: Episode, **fields: Any) -> Record:
         "id": task.id,
         "trial": 0,
         "seed": episode.views["agent"].seed,
-        "events": episode.events,
         "grade": Grade(),
     }
+    fields["events"] = clean_events(fields.get("events", episode.events), episode)
     tags = tags_of(task, episode.suite.domain)
     return Record.model_construct(
         task_id=task.id, mode=episode.mode, task=task, tags=tags, **defaults | fields

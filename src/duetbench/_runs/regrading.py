@@ -29,7 +29,7 @@ from duetbench._runs.production_logs import check_conduct
 from duetbench._runs.roles import described, model_for
 from duetbench._runs.settings import GradeOptions
 from duetbench._runs.stored_run import with_suite
-from duetbench._system.environment import without_secrets
+from duetbench._system.secrets import without_secrets
 from duetbench._tasks.checks.solutions import require_sound
 
 _REVIEWED = "Reviewed by"

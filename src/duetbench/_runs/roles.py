@@ -27,6 +27,7 @@ from duetbench._players.models import Connection, connect
 from duetbench._players.slips import Slipping
 from duetbench._runs.settings import GradeOptions, Network, RunOptions
 from duetbench._system.environment import environment
+from duetbench._system.secrets import KNOWN, remember_environment, without_secrets
 
 if TYPE_CHECKING:
     from duetbench._runs.serve.remote import RemoteAgent
@@ -60,6 +61,7 @@ class Role:
 def role_for(role: str, options: RunOptions, suite: Suite) -> Role:
     """The agent or the customer."""
     found = _role_for(role, options, suite)
+    remember_environment()  # Only now, since importing a player can set variables.
     if role != "agent" or not options.agent_name:
         return found
     if found.description["kind"] not in ("http", "a2a", "function"):
@@ -203,7 +205,7 @@ def _remote(url: str, a2a: bool, options: RunOptions) -> Role:
         wire = A2aWire(endpoint)
     remote = RemoteAgent(wire, listening(options), options.request_timeout, warn)
     # The name has no port, so that a local agent may come back on another one and resume.
-    name = f"{endpoint.url.host}{endpoint.url.path}".rstrip("/")
+    name = f"{endpoint.url.host}{KNOWN.without_keys(endpoint.url.path)}".rstrip("/")
     description = {"kind": "a2a" if a2a else "http", "name": name, "url": endpoint.shown}
     return Role(remote.seat, description, remote=remote)
 
@@ -252,6 +254,5 @@ def _imported(spec: str, role: str) -> object:
     try:
         return attrgetter(name)(import_module(module.removesuffix(".py")))
     except Exception as error:
-        raise InputError(
-            f"Cannot load the {role} {spec}: {type(error).__name__}: {error}"
-        ) from None
+        problem = without_secrets(f"{type(error).__name__}: {error}")
+        raise InputError(f"Cannot load the {role} {spec}: {problem}") from None

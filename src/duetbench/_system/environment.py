@@ -1,13 +1,9 @@
 """Environment variables, which all come from here so that `.env` holds for each of them."""
 
 import os
-import re
 from pathlib import Path
 
 from duetbench._core.errors import InputError
-from duetbench._core.text import encodable
-
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 
 
 def environment() -> dict[str, str]:
@@ -23,14 +19,6 @@ def environment() -> dict[str, str]:
         reason = problem.strerror if isinstance(problem, OSError) else "it is not UTF-8 text"
         raise InputError(f"Cannot read {file.resolve()}: {reason}. Fix or remove it.") from None
     return {name: value for name, value in values.items() if value is not None} | dict(os.environ)
-
-
-def without_secrets(text: str) -> str:
-    """For the message of an exception in a user's code, which can quote a key."""
-    for name, value in environment().items():
-        if len(value) >= 8 and _SECRET_NAME.search(name):
-            text = text.replace(value, f"<{name}>")
-    return encodable(text)
 
 
 def cache_folder(*, dotenv: bool = True) -> Path:

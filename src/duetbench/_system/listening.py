@@ -8,6 +8,7 @@ from yarl import URL
 
 from duetbench._core.errors import InputError
 from duetbench._system.network import is_loopback
+from duetbench._system.secrets import KNOWN
 
 TOKEN_VARIABLE = "DUETBENCH_TOKEN"
 _TOKEN = re.compile(r"[!-~]{16,}")
@@ -28,6 +29,7 @@ class Listening:
             raise InputError("--port is a number from 0 to 65535.")
         if self.token is not None and not _TOKEN.fullmatch(self.token):
             raise InputError("The token must be 16 or more ASCII characters, without spaces.")
+        KNOWN.remember(self.token)
         if self.public_url is not None and not _is_base(self.public_url):
             raise InputError(
                 "--public-url must look like http://host:port, with no password or query."

@@ -43,7 +43,9 @@ class Cascade:
         detector: Detector,
         recogniser: Recogniser,
         voice: Callable[[str], Awaitable[Samples]],
+        clean: Callable[[Move], Move],
     ) -> None:
+        self._clean = clean
         self._view, self._player, self._settings = view, player, settings
         self._detector, self._recogniser, self._voice = detector, recogniser, voice
         self._vocabulary = vocabulary(view)
@@ -120,7 +122,7 @@ class Cascade:
             note = self._forget_the_unheard()
             self._remember(Message("customer", " ".join([*note, *self._inbox])))
         self._inbox, self._owes_move, began = [], False, monotonic()
-        move = await self._player(self._view)
+        move = self._clean(await self._player(self._view))
         self._due_ms = now + self._measured_ms(began)
         step, ids = len(self._view.events), Counter(call.id for call in move.calls)
         calls = tuple(

@@ -9,6 +9,7 @@ import aiohttp
 from duetbench._core.text import encodable
 from duetbench._players.models import Misconfigured, Refused
 from duetbench._players.models.service import Service
+from duetbench._system.secrets import KNOWN
 from duetbench._voice.agent import RATE
 from duetbench._voice.audio import Samples, read_wav, write_wav
 
@@ -60,4 +61,4 @@ def _wav(answer: bytes) -> bytes:
 
 def _transcript(answer: bytes) -> str:
     words: str = json.loads(answer)["text"].strip()
-    return encodable(words)
+    return encodable(KNOWN.without_keys(words))

@@ -15,6 +15,7 @@ from duetbench._core.episode.wording import NO_ANSWER, NO_WORDS
 from duetbench._core.world.tools import Side
 from duetbench._grading.english.transcripts import written
 from duetbench._players.blame import end_for
+from duetbench._players.echoes import clean_move
 from duetbench._players.loop import leave
 from duetbench._players.models import Misconfigured
 from duetbench._voice.agent import RATE, TICK_MS, Dial, Outgoing, Recognition, VoiceAgent
@@ -133,7 +134,12 @@ class _Driver:
         if isinstance(player, Native):
             return await self._enter(player.dial(view))
         voice = Voice(phone.synthesiser, phone.settings.agent_voice)
-        return Cascade(view, player, phone.settings, phone.detector(), phone.recogniser, voice)
+        detector = phone.detector()
+        return Cascade(view, player, phone.settings, detector, phone.recogniser, voice, self._clean)
+
+    def _clean(self, move: Move) -> Move:
+        """Before it is spoken, so that no key is in the recording."""
+        return clean_move(move, self._phone_call.episode)
 
     async def _enter(self, manager: AbstractAsyncContextManager[T]) -> T:
         entered = await manager.__aenter__()
@@ -144,7 +150,7 @@ class _Driver:
         phone_call, self._waiting_for = self._phone_call, "customer"
         if phone_call.awaits_caller():
             view = phone_call.caller.view(await self._understood(phone_call.caller.take_words()))
-            phone_call.caller_moves(await self._players["customer"](view))
+            phone_call.caller_moves(self._clean(await self._players["customer"](view)))
         if words := phone_call.caller.wanted:
             voice = replace(self._voice, pace=self._voice.pace * phone_call.caller.pace)
             phone_call.supply(await voice(words))

@@ -7,6 +7,8 @@ from duetbench._core.episode.events import STOP_TOKENS, End, Message, Move, Resu
 from duetbench._core.episode.wording import BROKEN_OFF, NO_WORDS
 from duetbench._core.usage import Usage
 from duetbench._core.world.tools import Side
+from duetbench._players.echoes import clean_move
+from duetbench._system.secrets import KNOWN
 from duetbench._voice.agent import (
     RATE,
     TICK_MS,
@@ -174,7 +176,8 @@ class PhoneCall:
         if not self.episode.awaits:
             return []
         seen = len(self.episode.views[side].events)
-        move = replace(move, usage=self._unlogged.pop(side, None))
+        move = clean_move(replace(move, usage=self._unlogged.pop(side, None)), self.episode)
+        speech = replace(speech, unsaid=KNOWN.without_keys(speech.unsaid))
         self.episode = self._rule.take_at(self.episode, side, move, speech)
         return list(self.episode.views[side].events[seen:])
 
@@ -184,6 +187,7 @@ class PhoneCall:
 
     def _placed(self, recognition: Recognition) -> Recognition:
         """The recognition with a span. Without one, it is of the caller's latest turn."""
+        recognition = replace(recognition, text=KNOWN.without_keys(recognition.text))
         if recognition.span_ms:
             return recognition
         log = timed(self.episode.events)

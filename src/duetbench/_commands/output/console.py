@@ -10,6 +10,7 @@ from rich.console import Console, RenderableType
 
 from duetbench._results.writers.text import plain
 from duetbench._runs.settings import Setting
+from duetbench._system.secrets import without_secrets
 
 AsJson = Annotated[bool, Setting("Print only JSON on standard output.", flag="--json")]
 
@@ -35,12 +36,12 @@ def say(text: str, style: str = "") -> None:
 
 
 def complain(text: str) -> None:
-    say(f"Error: {text}", "red")
+    say(f"Error: {without_secrets(text)}", "red")
 
 
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(f"Warning: {record.getMessage()}", "yellow")
+        say(f"Warning: {without_secrets(record.getMessage())}", "yellow")
 
 
 @contextmanager

@@ -23,10 +23,10 @@ from duetbench._players.models.options import Options, likely_typos, read_option
 from duetbench._players.models.pacing import Pace
 from duetbench._players.models.parameters import TOKEN_LIMITS, Parameters
 from duetbench._players.models.prices import has_price
-from duetbench._players.models.redaction import Redactor
 from duetbench._players.models.repair import malformed_call, with_distinct_ids
 from duetbench._players.models.sender import RequestAttempt, Sender
 from duetbench._players.models.truncation import TruncationCheck
+from duetbench._system.secrets import KNOWN, public_settings
 
 _MOST_CROWDED_OUT = 30
 _TRIAL_SECONDS = 20
@@ -95,13 +95,12 @@ class Connection:
         self._role, self._endpoint, self._options = role, endpoint, options
         self._timeout, self._warn = timeout, warn
         self._sender = Sender(role, endpoint, options, parameters, timeout, proxy, warn)
-        self._redactor = Redactor()
         # The vendors refuse a prompt that is too long. OpenRouter may shorten it.
         may_truncate = endpoint.self_hosted or endpoint.provider == "openrouter"
         self._truncation = TruncationCheck(self._count) if may_truncate else None
         self._noted: object = None
 
-        self.settings = _described(endpoint, options, parameters, proxy, self._redactor)
+        self.settings = _described(endpoint, options, parameters)
         """What the user and our defaults ask of the model, as JSON with no secret in it."""
         self.sent: dict[str, Any] = {}
         """The route and parameters of the requests that get replies, in the provider's terms."""
@@ -196,7 +195,7 @@ class Connection:
         counted = answer.tokens.input if answer.tokens else 0
         if self._truncation and counted and await self._truncation.finds_a_loss(request, counted):
             raise Misconfigured(
-                f"{name_of(self._endpoint, self._role, self._redactor)} drops part of a long "
+                f"{name_of(self._endpoint, self._role)} drops part of a long "
                 f"prompt without saying so: it counted {counted:,} tokens, and did not count the "
                 f"words that we then added. {CONTEXT_ADVICE}",
                 usage,
@@ -206,7 +205,7 @@ class Connection:
 
     def _malformed(self, request: Request, failure: Failure, usage: Usage) -> Reply:
         """Give a call that the server could not parse to the episode, where it is a tool error."""
-        calls = [malformed_call(self._redactor.text(failure.generation))] if request.tools else []
+        calls = [malformed_call(KNOWN.without_keys(failure.generation))] if request.tools else []
         return Reply("", with_distinct_ids(calls, turn=len(request.messages)), usage)
 
     async def _give_up(self, attempt: RequestAttempt, failure: Failure, usage: Usage) -> ModelError:
@@ -229,7 +228,6 @@ class Connection:
             failure,
             attempt.endpoint,
             self._role,
-            self._redactor,
             usage,
             suspects=suspects,
             inevitable=inevitable,
@@ -257,7 +255,7 @@ class Connection:
         shape = attempt.endpoint, attempt.streamed, [*attempt.parameters]
         if shape != self._noted:
             self._noted = shape
-            fields = self._redactor.json(self._sender.on_the_wire(attempt))
+            fields = public_settings(self._sender.on_the_wire(attempt))
             for place in (fields, fields.get("generationConfig", {})):
                 for name in {"seed", "random_seed"} & place.keys():
                     place[name] = self._options.parameters.get("seed", "each episode's own")
@@ -269,18 +267,14 @@ def _described(
     endpoint: Endpoint,
     options: Options,
     parameters: Parameters,
-    proxy: str | None,
-    redactor: Redactor,
 ) -> dict[str, Any]:
-    redactor.remember([endpoint.key, {**endpoint.credentials, "profile_name": None}])
-    redactor.url(proxy or "")
     where_set = {
         "base_model": endpoint.base_model,
         "region": endpoint.region,
         "project": endpoint.project,
         "headers": options.headers,
     }
-    settings: dict[str, Any] = redactor.json(
+    settings: dict[str, Any] = public_settings(
         {
             "provider": endpoint.provider,
             "model": endpoint.model,

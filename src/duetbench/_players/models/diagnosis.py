@@ -18,7 +18,7 @@ from duetbench._players.models.chat import (
 )
 from duetbench._players.models.endpoint import Endpoint
 from duetbench._players.models.failures import Cause, Failure
-from duetbench._players.models.redaction import Redactor
+from duetbench._system.secrets import public_url, quoted
 
 PARSER_ADVICE = (
     "Start the server with a tool parser for this model (vLLM: --enable-auto-tool-choice "
@@ -48,7 +48,6 @@ def diagnose(
     failure: Failure,
     endpoint: Endpoint,
     role: str,
-    redactor: Redactor,
     usage: Usage,
     *,
     suspects: Iterable[str],
@@ -64,9 +63,9 @@ def diagnose(
         found = Diagnosis(Misconfigured, f"rejected {blamed[0]}", fix)
     else:
         found = by_cause(failure, endpoint, role, usage.requests, inevitable)
-    words = redactor.quoted(failure.message)
+    words = quoted(failure.message)
     said = f"HTTP {failure.status}: {words}" if failure.status and failure.sent else words
-    return found.error(name_of(endpoint, role, redactor), said, usage)
+    return found.error(name_of(endpoint, role), said, usage)
 
 
 def by_cause(
@@ -115,8 +114,8 @@ def no_reply(attempts: int, fix: str = "") -> Diagnosis:
     return Diagnosis(Outage, f"gave no reply in {tries}", fix)
 
 
-def name_of(endpoint: Endpoint, role: str, redactor: Redactor) -> str:
-    address = f" at {redactor.url(endpoint.url)}" if endpoint.url else ""
+def name_of(endpoint: Endpoint, role: str) -> str:
+    address = f" at {public_url(endpoint.url)}" if endpoint.url else ""
     return f"The {role} model {endpoint.model}{address}"
 
 

@@ -10,6 +10,7 @@ from duetbench._core.errors import InputError, suggest
 from duetbench._players.models.options import Options, fits_a_header
 from duetbench._players.models.providers import PROVIDERS, Provider, Wire, maker_of, split_spec
 from duetbench._system.network import is_loopback
+from duetbench._system.secrets import KNOWN, public_settings, remember_environment
 
 _AWS_ROLE_VARIABLES = (
     "AWS_WEB_IDENTITY_TOKEN_FILE",
@@ -87,6 +88,12 @@ def find_endpoint(
                 raise InputError(f"--{role}-args: {name} is unknown. {suggest(name, known)}")
             if name.startswith(start) and not endpoint.provider.startswith(owner):
                 raise InputError(f"--{role}-args: {name} is only for {owner}/ models. Remove it.")
+    # Remembered, so that they are known if a server repeats them.
+    KNOWN.remember(endpoint.key)
+    for name, value in endpoint.credentials.items():
+        public_settings(value, "credentials" if name == "json" else name)
+    public_settings({"headers": options.headers})
+    remember_environment()
     return replace(endpoint, base_model=(options.base_model or "").rpartition("/")[2] or None)
 
 
@@ -99,10 +106,12 @@ def proxy_for(endpoint: Endpoint, env: Mapping[str, str]) -> str | None:
         return None
     from urllib import request
 
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    public_settings(proxy)
     exempt = request.proxy_bypass_environment(  # type: ignore[attr-defined]
         address.netloc.rpartition("@")[2], {"no": names.get("no_proxy", "")}
     )
-    return None if exempt else proxy if "://" in proxy else f"http://{proxy}"
+    return None if exempt else proxy
 
 
 def with_path(url: str, path: str) -> str:

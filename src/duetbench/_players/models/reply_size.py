@@ -22,8 +22,14 @@ class ReplySize:
         self._limit, self._size = STREAMED_BYTES if streamed else WHOLE_BYTES, 0
 
     async def limit(self, chunks: AsyncIterable[bytes]) -> AsyncGenerator[bytes]:
+        """It gives whole lines, since some libraries take quadratic time to piece one together."""
+        held: list[bytes] = []
         async for chunk in chunks:
-            yield self._counted(chunk)
+            held.append(self._counted(chunk))
+            if b"\n" in chunk:
+                yield b"".join(held)
+                held.clear()
+        yield b"".join(held)
 
     def limit_blocking(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
         return map(self._counted, chunks)

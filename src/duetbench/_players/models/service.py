@@ -13,7 +13,7 @@ from duetbench._players.models.endpoint import find_endpoint, proxy_for, with_pa
 from duetbench._players.models.failures import Cause, Failure, failure_in_success
 from duetbench._players.models.options import read_options
 from duetbench._players.models.prices import has_price
-from duetbench._players.models.redaction import Redactor
+from duetbench._system.secrets import public_settings
 
 if TYPE_CHECKING:
     from duetbench._players.models.transport import Transport
@@ -50,13 +50,11 @@ class Service:
                 f"Name another provider, or a server with {role}_url."
             )
         self._role, self._timeout = role, options.timeout or request_timeout
-        self._proxy, self._redactor = proxy_for(endpoint, env), Redactor()
-        self._redactor.remember([endpoint.key, options.headers])
-        self._redactor.url(self._proxy or "")
+        self._proxy = proxy_for(endpoint, env)
         self._transport: Transport | None = None
 
         where = {"provider": endpoint.provider, "model": endpoint.model, "url": endpoint.url}
-        self.settings = self._redactor.json(where | {"parameters": options.parameters})
+        self.settings = public_settings(where | {"parameters": options.parameters})
         """What decides the model's behaviour, as JSON with no secret in it."""
         self.requests = 0
         """Attempts so far."""
@@ -116,7 +114,6 @@ class Service:
             failure,
             self.endpoint,
             self._role,
-            self._redactor,
             Usage(requests=attempts),
             suspects=self.options.parameters,
         )

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from duetbench._core.episode.events import Mode
 from duetbench._system.network import is_loopback
+from duetbench._system.secrets import public_settings
 
 FORMAT = 1
 
@@ -116,6 +117,8 @@ def _differences(old: Any, new: Any, path: tuple[str, ...] = ()) -> Iterator[str
         return
     elif path[0] == "hashes":
         yield f"{path[1]}: the content has changed"
+    elif old is not None and "<removed" in str(new) and public_settings(old, path[-1]) == new:
+        return  # The run was saved with a value that is now taken for a secret.
     elif not path[-1].endswith("url") or not _same_local_server(old, new):
         yield f"{' '.join(path)}: was {old!r}, now {new!r}"
 

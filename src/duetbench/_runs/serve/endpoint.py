@@ -13,9 +13,9 @@ from yarl import URL
 
 from duetbench._core.errors import InputError, explain
 from duetbench._players.blame import PlayerFailed
-from duetbench._players.models.redaction import Redactor
 from duetbench._runs.serve.protocol import MAX_BYTES
 from duetbench._system.network import is_loopback, trusted_certificates
+from duetbench._system.secrets import public_settings, public_url
 
 TOKEN_VARIABLE = "DUETBENCH_AGENT_TOKEN"
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+\n[ -~]*", re.ASCII)
@@ -43,7 +43,6 @@ class BadStatus(PlayerFailed):
 class AgentUrl:
     url: URL = field(repr=False)
     headers: Mapping[str, str] = field(repr=False)
-    secrets: tuple[str, ...] = field(repr=False)
 
     @classmethod
     def of(cls, text: str, args: Mapping[str, Any], env: Mapping[str, str]) -> Self:
@@ -68,18 +67,12 @@ class AgentUrl:
             headers.setdefault("authorization", f"Bearer {token}")
         if not all(_HEADER.fullmatch(f"{name}\n{value}") for name, value in headers.items()):
             raise InputError("The agent's token and headers must each be one line of ASCII.")
-        secrets = (
-            *headers.values(),
-            headers.get("authorization", "").rpartition(" ")[2],
-            url.password or url.user or "",
-            *url.query.values(),
-            *(pair.rpartition("=")[2] for pair in url.raw_query_string.split("&")),
-        )
-        return cls(url.with_user(None).with_fragment(None), headers, secrets)
+        public_settings({"url": str(url), "headers": headers})  # Remembers their secrets.
+        return cls(url.with_user(None).with_fragment(None), headers)
 
     @property
     def shown(self) -> str:
-        return Redactor().url(str(self.url))
+        return public_url(str(self.url))
 
     async def request(
         self,

@@ -91,7 +91,7 @@ class Episodes:
             raise TurnedDown(429, f"{len(self._open)} episodes are open. Finish one first.")
         task, trial = self._take(task_id)
         secret = new_secret()
-        served = ServedEpisode(Relay([secret, self.site.listening.token or ""]))
+        served = ServedEpisode(Relay(secret))
 
         def close() -> None:
             served.relay.close(attempt.episode.views["agent"])

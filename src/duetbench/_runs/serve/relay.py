@@ -1,23 +1,20 @@
 """The agent's seat, for moves that arrive from outside the turn loop."""
 
 import asyncio
-import json
-from collections.abc import Awaitable, Iterable, Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from duetbench._core.episode.briefing import DONE
 from duetbench._core.episode.events import Move, Result
 from duetbench._core.episode.view import View
-from duetbench._core.text import encodable
 from duetbench._core.world.tools import Call, ToolSpec
 from duetbench._players.blame import PlayerFailed
+from duetbench._players.echoes import clean_move
 from duetbench._players.function import storable
-from duetbench._players.models.redaction import REMOVED
 from duetbench._runs.serve.protocol import Seen
+from duetbench._system.secrets import Secrets
 
 ENDED = "The episode has ended."
-_SHORTEST_SECRET = 8  # Replacing a header's value such as "true" would garble ordinary moves.
 
 
 class TurnedDown(Exception):
@@ -40,10 +37,11 @@ class Relay:
     Calls that arrive together are played one by one. Words end the turn as soon as they arrive.
     """
 
-    def __init__(self, secrets: Iterable[str]) -> None:
+    def __init__(self, secret: str) -> None:
+        """`secret` is the one in the episode's address, which must not reach the log."""
         self.view: View | None = None
         self.over = False
-        self._secrets = sorted({s for s in secrets if len(s) >= _SHORTEST_SECRET}, key=len)[::-1]
+        self._secrets = Secrets([secret])
         self._offers: asyncio.Queue[_Offer] = asyncio.Queue()
         self._playing: _Offer | None = None
         self._its_turn = False
@@ -84,9 +82,9 @@ class Relay:
         if not self._its_turn:
             raise TurnedDown(409, "It is not the agent's turn. Wait for the customer's reply.")
         if isinstance(move, PlayerFailed):
-            offer = _Offer(PlayerFailed(move.reason, self._hidden(str(move))))
+            offer = _Offer(PlayerFailed(move.reason, self._secrets.without_any(str(move))))
         else:
-            offer = _Offer(self._clean(move))
+            offer = _Offer(clean_move(storable(move), None, self._secrets))
         self._its_turn = isinstance(move, Move) and bool(move.calls)
         self._offers.put_nowait(offer)
         return offer.answer
@@ -108,18 +106,3 @@ class Relay:
         self._begun.set()
         if view and offer and not offer.answer.done():
             offer.answer.set_result(view.events[known:])
-
-    def _clean(self, move: Move) -> Move:
-        """An agent may repeat its address or a key, and neither may reach the log."""
-        hide = self._hidden
-        calls = [Call(hide(c.name), hide(_as_text(c.arguments)), hide(c.id)) for c in move.calls]
-        return storable(Move(hide(move.text), calls, usage=move.usage))
-
-    def _hidden(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, REMOVED)
-        return encodable(text)
-
-
-def _as_text(arguments: Any) -> str:
-    return arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)

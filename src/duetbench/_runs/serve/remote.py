@@ -113,8 +113,7 @@ class _RemotePlayer:
 
     def __init__(self, agent: RemoteAgent) -> None:
         self._agent, self._secret = agent, new_secret()
-        token = agent.site.listening.token or ""
-        self.relay = Relay([self._secret, token, *agent.wire.endpoint.secrets])
+        self.relay = Relay(self._secret)
         self.late_usage: Usage | None = None
 
     async def __aenter__(self) -> Self:

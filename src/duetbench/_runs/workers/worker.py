@@ -19,7 +19,7 @@ from duetbench._results.folder.journal import Trial
 from duetbench._results.folder.run_folder import Saved
 from duetbench._runs.backlog import Job, together
 from duetbench._runs.match import Match, SentRequests
-from duetbench._system.environment import without_secrets
+from duetbench._system.secrets import without_secrets
 
 CLEAN_UP_SECONDS = 15.0
 """How long a user's code has at the end, as to send its traces."""

@@ -15,6 +15,7 @@ from typing import ParamSpec, TypeVar, get_args
 
 from duetbench._core.errors import InputError
 from duetbench._core.world.tools import Kind, Side, Tool
+from duetbench._system.secrets import without_secrets
 from duetbench._tasks.authoring.files import read_bytes, shown
 
 P = ParamSpec("P")
@@ -55,6 +56,7 @@ def in_brief(error: BaseException, home: Path) -> str:
     if isinstance(error, SyntaxError) and error.filename:
         places.append((Path(error.filename), error.lineno))
         text = f"{type(error).__name__}: {error.msg}"
+    text = without_secrets(text)
     for file, line in reversed(places):
         if _is_within(file, home):
             return f"{shown(file)}, line {line}: {text}"

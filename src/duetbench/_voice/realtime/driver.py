@@ -11,6 +11,7 @@ from duetbench._players.blame import PlayerFailed
 from duetbench._players.models import Misconfigured
 from duetbench._players.models.diagnosis import Diagnosis, by_cause, no_reply
 from duetbench._players.models.failures import Cause, Failure
+from duetbench._system.secrets import quoted
 from duetbench._voice.agent import TICK_MS, Incoming, Outgoing
 from duetbench._voice.realtime.link import SocketLink
 from duetbench._voice.realtime.session import ReplyFailed
@@ -124,7 +125,7 @@ class RealtimeAgent:
     def _error(self, failure: Failure) -> Exception:
         target, cause = self._target, failure.cause
         name = f"The voice agent {target.endpoint.model} at {target.description['url']}"
-        words = target.redactor.quoted(failure.message)
+        words = quoted(failure.message)
         if cause in (Cause.KEY, Cause.QUOTA, Cause.CERTIFICATE, Cause.OVERFLOW):
             found = by_cause(failure, target.endpoint, "agent", self._failures)
         elif self._is_final(failure):

@@ -15,7 +15,7 @@ from duetbench._core.errors import InputError, explain, suggest
 from duetbench._players.models.endpoint import Endpoint, find_endpoint, proxy_for, with_path
 from duetbench._players.models.options import Options, read_options
 from duetbench._players.models.providers import PROVIDERS
-from duetbench._players.models.redaction import Redactor
+from duetbench._system.secrets import public_settings
 from duetbench._voice.realtime.costs import AudioPrices, listed_prices
 from duetbench._voice.realtime.gemini import GeminiSession
 from duetbench._voice.realtime.openai import OpenAiSession
@@ -52,7 +52,6 @@ class Target:
     url: URL = field(repr=False)
     headers: Mapping[str, str] = field(repr=False)
     proxy: str | None = field(repr=False)
-    redactor: Redactor
     description: Json
     """For `run.json`."""
 
@@ -85,17 +84,13 @@ def find_target(
     except ValueError:
         raise InputError("--agent-url is not a valid URL. Write ws://HOST:PORT/v1.") from None
 
-    redactor, proxy = Redactor(), proxy_for(endpoint, env)
-    redactor.remember(endpoint.key)
-    redactor.url(proxy or "")
+    proxy = proxy_for(endpoint, env)
     described = {"model": model, "url": re.sub("^http", "ws", address), "session": settings}
-    description = redactor.json(
+    description = public_settings(
         described | ({"headers": signing.headers} if signing.headers else {})
     )
     headers = (protocol.credentials(endpoint.key) if endpoint.key else {}) | signing.headers
-    return Target(
-        protocol, endpoint, arguments, settings, full, headers, proxy, redactor, description
-    )
+    return Target(protocol, endpoint, arguments, settings, full, headers, proxy, description)
 
 
 def _read(args: Mapping[str, Any]) -> Arguments:
