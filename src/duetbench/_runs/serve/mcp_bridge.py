@@ -97,5 +97,5 @@ async def _call(
     try:
         text, error = await _toolbox(context).call(Call(params.name, params.arguments or {}))
     except TurnedDown as refusal:
-        text, error = f"TurnedDown: {refusal}", True
+        text, error = f"Refused: {refusal}", True
     return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=error)
