@@ -21,6 +21,7 @@ from duetbench._players.models import (
 from tests.models.hosts import HOSTS, each_format, refusal, says
 from tests.models.talk import ASK, FREE, OK, SYSTEM, after, error
 from tests.support.chat_server import Raw, completion
+from tests.support.streams import as_stream, frame
 
 NOTICE = "This topic is not allowed."
 CACHE_FULL = error(500, "Context size has been exceeded.")
@@ -302,3 +303,93 @@ async def test_an_odd_count_alone_stops_nothing(count, most_requests, serve, ope
     stop, requests = await converse(serve, open_model, count)
     assert stop is None
     assert requests <= most_requests
+
+
+UNPARSED = "error parsing tool call: raw='{'"
+
+
+@pytest.mark.slow
+@each_format
+async def test_a_malformed_call_earns_no_retry_in_any_format(name, at):
+    model, server = at(name, refusal(name, 503, UNPARSED), says(name))
+    assert [call.name for call in (await model.complete(ASK)).calls] == ["malformed_call"]
+    assert len(server.requests) == 1
+
+
+def broken_off(name, words):
+    """A stream that begins well, and then reports an error."""
+    path = {"bedrock": "converse-stream", "responses": "/responses"}.get(name, "/messages")
+    kind, whole = as_stream(path, HOSTS[name].format.reply("Hm."))
+    if name == "bedrock":
+        start = whole[: int.from_bytes(whole[:4])]
+        error = frame("modelStreamErrorException", {"message": words}, "exception")
+    else:
+        start = whole[: whole.index(b"\n\n") + 2]
+        event = {"type": "error", "error": {"type": "api_error", "message": words}}
+        error = f"event: error\ndata: {json.dumps(event)}\n\n".encode()
+    return Raw(200, start + error, {"Content-Type": kind})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["responses", "anthropic", "bedrock"])
+async def test_a_malformed_call_earns_no_retry_in_a_stream(name, at):
+    model, server = at(name, broken_off(name, UNPARSED), says(name))
+    model._sender.start_streaming()
+    assert [call.name for call in (await model.complete(ASK)).calls] == ["malformed_call"]
+    assert len(server.requests) == 1
+
+
+@pytest.mark.slow
+@each_format
+async def test_a_full_cache_is_no_overflow_in_any_format(name, at):
+    model, _ = at(name, refusal(name, 400, "Context size has been exceeded."), says(name))
+    assert (await model.complete(ASK)).text == "Done."
+
+
+@pytest.mark.parametrize("words", ["My credit balance?", "A context window", "tool_use_failed"])
+@pytest.mark.parametrize("field", ["flagged_input", "input"])
+async def test_the_conversations_own_words_in_an_error_decide_nothing(field, words, at):
+    model, _ = at("openai", error(400, "Input was flagged", metadata={field: words}))
+    with pytest.raises(Refused):
+        await model.complete(ASK)
+
+
+async def test_a_request_without_room_is_not_repeated_for_ever(at):
+    no_room = error(400, "max_tokens leaves no room in the context length")
+    limits = {"max_tokens": 900, "max_completion_tokens": 900}
+    model, server = at("openai", *[no_room] * 9, OK, args=limits)
+    with pytest.raises(ContextOverflow):
+        await model.complete(ASK)
+    assert len(server.requests) == 2
+
+
+@pytest.mark.slow
+async def test_our_own_reply_limit_does_not_stop_a_run_with_a_long_prompt(at):
+    words = "input length and `max_tokens` exceed context limit: 150000 + 64000 > 200000"
+
+    def respond(body):
+        return error(400, words) if body["max_tokens"] > 50_000 else says("anthropic")
+
+    model, server = at("anthropic", respond)
+    assert (await model.complete(replace(ASK, opening=True))).text == "Done."
+    assert [one.body["max_tokens"] for one in server.requests] == [64_000, 50_000]
+
+
+@pytest.mark.parametrize("status", [403, 404])
+async def test_a_firewall_that_blocks_one_conversation_does_not_stop_the_run(status, at):
+    blocked = Raw(status, b"<html>Attention required</html>")
+    model, _ = at("openai", OK, blocked, OK, blocked)
+    await model.complete(ASK)
+    with pytest.raises(Refused, match="Attention required"):
+        await model.complete(ASK)
+    with pytest.raises(Misconfigured):
+        await model.complete(ASK)
+
+
+async def test_one_customers_endless_opening_does_not_stop_the_run(at):
+    model, _ = at("openai", OK, error(400, "This exceeds the context length."))
+    await model.complete(replace(ASK, opening=True))
+    with pytest.raises(Refused, match="context length"):
+        await model.complete(Request([SYSTEM, ChatMessage("user", "Hi " * 9000)], opening=True))
+    with pytest.raises(Misconfigured, match="first request"):
+        await model.complete(replace(ASK, opening=True))

@@ -10,7 +10,7 @@ SSE = "text/event-stream"
 def as_stream(path, reply):
     """The content type and body for a request to this path."""
     if "converse-stream" in path:
-        return "application/vnd.amazon.eventstream", b"".join(_frame(*e) for e in _converse(reply))
+        return "application/vnd.amazon.eventstream", b"".join(frame(*e) for e in _converse(reply))
     if "streamGenerateContent" in path:
         return SSE, _events([reply])
     if path.endswith("/responses"):
@@ -90,9 +90,9 @@ def _converse(reply):
     yield "metadata", {"usage": reply["usage"], "metrics": {"latencyMs": 1}}
 
 
-def _frame(kind, event):
+def frame(kind, event, sort="event"):
     """One message of Amazon's event stream encoding."""
-    fields = {":event-type": kind, ":content-type": "application/json", ":message-type": "event"}
+    fields = {f":{sort}-type": kind, ":content-type": "application/json", ":message-type": sort}
     headers = b"".join(
         bytes([len(name)]) + name.encode() + struct.pack(">BH", 7, len(value)) + value.encode()
         for name, value in fields.items()

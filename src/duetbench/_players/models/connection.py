@@ -99,6 +99,8 @@ class Connection:
         may_truncate = endpoint.self_hosted or endpoint.provider == "openrouter"
         self._truncation = TruncationCheck(self._count) if may_truncate else None
         self._noted: object = None
+        self._opening_size = 0
+        """Of a first request that got a reply."""
 
         self.settings = _described(endpoint, options, parameters)
         """What the user and our defaults ask of the model, as JSON with no secret in it."""
@@ -136,9 +138,9 @@ class Connection:
                 return self._malformed(request, failure, usage)
             if self._sender.adapt(attempt):
                 continue
-            is_limited = any(name in attempt.parameters for name in TOKEN_LIMITS)
-            if failure.lacks_room_for_reply and is_limited and not request.opening:
-                reply_tokens = 0  # Drop the limit: the room left is less than it anyway.
+            if failure.lacks_room_for_reply and reply_tokens is None and self._may_shorten(attempt):
+                # Drop the limit: the room left is less than it anyway. Claude has to have one.
+                reply_tokens = (attempt.endpoint.is_claude and failure.room_for_reply) or 0
                 continue
             if failure.cause is Cause.TIMEOUT:
                 self._sender.start_streaming()
@@ -176,6 +178,12 @@ class Connection:
         """Release the sockets. A later request opens new ones."""
         await self._sender.close()
 
+    def _may_shorten(self, attempt: RequestAttempt) -> bool:
+        """A limit of the user's that leaves no room for even a first request is a bad setting."""
+        is_users = any(self._options.parameters.get(name) for name in TOKEN_LIMITS)
+        is_limited = any(name in attempt.parameters for name in TOKEN_LIMITS)
+        return is_limited and not (is_users and attempt.request.opening)
+
     async def _paced(
         self, request: Request, reply_tokens: int | None
     ) -> tuple[RequestAttempt, bool]:
@@ -192,6 +200,8 @@ class Connection:
             return attempt, had_company or self.pace.has_company
 
     async def _reply(self, request: Request, answer: Answer, usage: Usage) -> Reply:
+        if request.opening and not self._opening_size:
+            self._opening_size = request.size
         counted = answer.tokens.input if answer.tokens else 0
         if self._truncation and counted and await self._truncation.finds_a_loss(request, counted):
             raise Misconfigured(
@@ -209,14 +219,25 @@ class Connection:
         return Reply("", with_distinct_ids(calls, turn=len(request.messages)), usage)
 
     async def _give_up(self, attempt: RequestAttempt, failure: Failure, usage: Usage) -> ModelError:
-        inevitable = failure.cause is Cause.OVERFLOW and attempt.request.opening
+        request = attempt.request
+        inevitable = failure.cause is Cause.OVERFLOW and request.opening
+        if inevitable and 0 < 2 * self._opening_size < request.size:
+            # Other episodes begin with far less, so it is this one's other side that ran on.
+            failure.cause = Cause.REFUSED
+            return self._error(attempt, failure, usage, inevitable=False)
         error = self._error(attempt, failure, usage, inevitable=inevitable)
-        if failure.cause is Cause.REFUSED and not isinstance(error, Misconfigured):
+        refused = failure.cause is Cause.REFUSED and not isinstance(error, Misconfigured)
+        # A firewall answers like this to a conversation whose words it dislikes.
+        blocked = failure.status in (403, 404) and self.pace.answered > 0
+        if refused or (blocked and failure.cause in (Cause.KEY, Cause.NOT_FOUND)):
             # A trial request shows whether it refuses this conversation, or every request.
-            trial = await self._trial(attempt.request.tools)
+            trial = await self._trial(request.tools)
             error.usage = usage = usage + trial.usage
             if isinstance(trial.outcome, Failure) and trial.outcome.cause is Cause.REFUSED:
                 return self._error(trial, trial.outcome, usage, inevitable=True)
+            if isinstance(trial.outcome, Answer):
+                failure.cause = Cause.REFUSED
+                return self._error(attempt, failure, usage, inevitable=False)
         return error
 
     def _error(

@@ -17,6 +17,7 @@ FIRST_BACKOFF = 1.0
 _LONGEST_BACKOFF = 60
 _LONGEST_RETRY_AFTER = 600
 _READ_CHARACTERS = 100_000
+_ECHOES = ("input", "flagged_input")
 _JITTER = random.SystemRandom()
 
 
@@ -91,6 +92,7 @@ _OVERFLOW = _any_of(
     r"request_too_large",
 )
 _NO_ROOM_FOR_REPLY = _any_of(r"max_(completion_|output_|new_)?tokens", r"(in|for) the completion")
+_SUM_OVER_THE_LIMIT = re.compile(r"limit: (\d+) \+ \d+ > (\d+)")
 _REPLY_LIMIT = re.compile(r"(?:max_tokens: \d+ >|exceeds? the model limit of) (\d+)")
 _NO_TOOLS = _any_of(
     r"enable-auto-tool-choice", r"requires --jinja", r"(not|that) support tool(s| use| calling)"
@@ -138,7 +140,7 @@ class Failure(Exception):
         self.sent = sent
         self.connected = connected
         self._error = _innermost(body)
-        everything = body if isinstance(body, str) else json.dumps(body, default=str)
+        everything = body if isinstance(body, str) else _without_echoes(body)
         self._everything = everything[:_READ_CHARACTERS]
         described = self._error.get("message") or self._error.get("Message")
         self.message = (described if isinstance(described, str) else everything)[:_READ_CHARACTERS]
@@ -192,6 +194,12 @@ class Failure(Exception):
         return self.cause is Cause.OVERFLOW and bool(_NO_ROOM_FOR_REPLY.search(self.message))
 
     @property
+    def room_for_reply(self) -> int | None:
+        """The tokens that the prompt leaves, if the server did the sum."""
+        found = _SUM_OVER_THE_LIMIT.search(self.message)
+        return max(int(found[2]) - int(found[1]), 0) if found else None
+
+    @property
     def reply_limit(self) -> int | None:
         """The most tokens that the model writes in a reply, if it was asked for more."""
         return int(found[1]) if (found := _REPLY_LIMIT.search(self.message)) else None
@@ -233,6 +241,16 @@ class Failure(Exception):
         return sorted(places, key=places.__getitem__)
 
 
+def _without_echoes(body: Any) -> str:
+    """As text, less the fields that quote the conversation, whose words could match any pattern."""
+    return json.dumps(
+        json.loads(
+            json.dumps(body, default=str),
+            object_hook=lambda fields: {k: v for k, v in fields.items() if k not in _ECHOES},
+        )
+    )
+
+
 def _innermost(body: Any) -> Mapping[str, Any]:
     """The object that describes the error, out of the wrappers that servers put round it."""
     if isinstance(body, list) and body:
@@ -246,6 +264,10 @@ def _innermost(body: Any) -> Mapping[str, Any]:
     if isinstance(extra := inner.get("metadata"), Mapping) and extra.get("raw"):
         return {**inner, "message": f"{inner.get('message')}: {extra['raw']}"}
     return inner
+
+
+def is_malformed_call(words: object) -> bool:
+    return bool(_MALFORMED_CALL.search(str(words)))
 
 
 def failure_in_success(body: Any) -> Failure:

@@ -35,7 +35,7 @@ from duetbench._players.models.backend import Answer, Tokens
 from duetbench._players.models.chat import ChatCall, ChatMessage, Request
 from duetbench._players.models.clients import Build
 from duetbench._players.models.endpoint import Endpoint
-from duetbench._players.models.failures import Cause, Failure
+from duetbench._players.models.failures import Cause, Failure, is_malformed_call
 from duetbench._players.models.options import Options
 from duetbench._players.models.parameters import TOKEN_LIMITS
 from duetbench._players.models.repair import arguments_text, sendable_arguments, without_surrogates
@@ -237,6 +237,8 @@ def _as_failure(problem: Exception) -> Failure:
     if isinstance(origin := _origin(problem), Failure):  # Ours, raised while the reply was read.
         return origin
     cause = next((cause for kind, cause in _CAUSES.items() if isinstance(problem, kind)), None)
+    if is_malformed_call(problem):  # The library sees only a server's error, or a broken stream.
+        cause = Cause.MALFORMED
     if isinstance(problem, exceptions.ModelHTTPError):
         body = problem.body or problem.message
         return Failure(problem.status_code, body, retry_after=problem.retry_after, cause=cause)

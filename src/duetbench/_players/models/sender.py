@@ -156,7 +156,8 @@ class Sender:
 
     def _limit_reply(self, parameters: dict[str, Any], tokens: int) -> None:
         name = next((name for name in TOKEN_LIMITS if name in parameters), "max_tokens")
-        parameters.pop(name, None)
+        for limit in TOKEN_LIMITS:
+            parameters.pop(limit, None)
         if tokens and name not in self._parameters.omitted:
             parameters[name] = tokens
 
