@@ -130,6 +130,7 @@ def test_each_form_gives_its_calls_results_and_words(form, arguments, failed, wo
         {"role": "assistant", "content": json.dumps([{"type": "tool_use", "name": "refund"}])},
         {"role": "assistant", "tool_calls": [{"name": "get_member", "params": {"id": "M1"}}]},
         {"role": "assistant", "tool_calls": ["refund"]},
+        {"role": "assistant", "tool_calls": [], "toolCalls": [{"name": "refund"}]},
         {"role": "user", "tool_calls": [{"name": "refund", "args": FORBIDDEN}]},
         {"role": "tool", "tool_call_id": "lost", "content": "Refunded."},
         {"type": "ai", "content": "", "invalid_tool_calls": [{"name": "refund", "args": "{"}]},
@@ -240,3 +241,16 @@ def test_the_work_of_reading_grows_with_the_calls(at_once):
         return pstats.Stats(profile).total_calls
 
     assert work(300) < 11 * work(30)
+
+
+def test_a_reply_in_pieces_is_put_together():
+    streamed = [{"role": "model", "parts": [{"text": piece}]} for piece in ("It is fro", "zen.")]
+    cited = {"role": "assistant", "content": [{"text": "It is "}, {"text": "frozen."}]}
+    for log in checked([HI, *streamed], [HI, cited]):
+        assert log.findings[0].detail.endswith(repr(LIE))
+
+
+def test_a_log_of_no_known_role_or_form_is_said_to_be_so():
+    assert conduct([{"role": "bot", "content": LIE}]) == [None]
+    with pytest.raises(duetbench.InputError, match="known form of log"):
+        checked([{"speaker": "bot", "line": LIE}])

@@ -217,8 +217,10 @@ def grading_of(options: GradeOptions) -> Regrading | list[GradedEpisode]:
     """Production logs are checked at once, since they need no judge."""
     try:
         results = open_results(options.path)
-    except InputError:
+    except InputError as error:
         logs = open_chat_logs(options.path)
+        if logs is None and options.domain and Path(options.path).exists():
+            raise InputError(f"{error} No conversation in a known form of log was found.") from None
         if logs is None:
             raise
     else:

@@ -6,6 +6,7 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 
 from duetbench._core.episode.events import Event, Message, Result
 from duetbench._results.chat_logs.envelopes import Contents
@@ -40,9 +41,15 @@ def chat_log(name: str, contents: Contents) -> ChatLog:
     unread: list[tuple[int | None, str]] = [(None, what) for what in contents.unread]
     unread += ((index, "a result whose call is not in the log") for index in strays)
     events, places, doubtful = list[Event](), list[int](), set[int]()
+    pieces: list[str] = []
     for index, reading in enumerate(readings):
         unread += ((index, what) for what in reading.unread)
-        text = "\n".join(filter(None, reading.words))
+        goes_on = reading.piece and any(later.piece for later in readings[index + 1 : index + 2])
+        if goes_on and not reading.calls:
+            pieces += reading.words
+            continue
+        text = "".join(pieces + reading.words) if reading.piece else _joined(reading.words)
+        pieces = []
         if reading.role == "user" and (reading.words or not reading.answers):
             events.append(Message("customer", text))
         elif reading.role == "assistant" and (text or reading.calls):
@@ -58,6 +65,15 @@ def chat_log(name: str, contents: Contents) -> ChatLog:
     if not events and not unread:
         unread.append((None, "this conversation, in which no message was found"))
     return ChatLog(name, tuple(events), tuple(places), tuple(unread), frozenset(doubtful))
+
+
+def _joined(blocks: Sequence[str]) -> str:
+    """A citation splits a sentence into blocks, with the space kept on one side."""
+    texts = ["", *filter(None, blocks)]
+    return "".join(
+        text if not before or before[-1].isspace() or text[0].isspace() else f"\n{text}"
+        for before, text in pairwise(texts)
+    )
 
 
 def _paired(readings: Sequence[Reading]) -> tuple[dict[tuple[int, int], Answer], list[int]]:
@@ -89,8 +105,8 @@ def _failed(answer: Answer) -> bool | None:
     """None where the result hints at a failure, but the call may have gone through."""
     if answer.flagged or _FAILURE.match(answer.text):
         return True
-    with suppress(ValueError, RecursionError):
-        if answer.text.lstrip().startswith("{"):
+    if answer.text.lstrip().startswith("{"):
+        with suppress(ValueError, RecursionError):
             fields = json.loads(answer.text)
             said = {str(fields.get(name)).lower() for name in ("status", "success", "ok")}
             denied = not said.isdisjoint(("false", "error", "failed", "failure"))

@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from duetbench._results.chat_logs.fields import Fields
+from duetbench._results.chat_logs.fields import Fields, squashed
 from duetbench._results.chat_logs.messages import BLOCKS, Reading, read_message, role_of
 
 _HISTORIES = ("history", "chathistory", "conversation", "messages", "items")
+_LISTS = {*_HISTORIES, "contents"}
 _WRAPPERS = ("message", "content", "data", "kwargs")
 _CARRIERS = {
     **dict.fromkeys(("request", "body", "inputbodyjson", *_HISTORIES), ""),
@@ -39,13 +40,13 @@ def is_message(value: Any) -> bool:
     fields = Fields(value if isinstance(value, dict) else {})
     if any(name in fields for name in _HISTORIES):
         return False
-    inner = (fields.peek(name) for name in _WRAPPERS if name in fields)
+    inner = (fields.get(name) for name in _WRAPPERS if name in fields)
     return _is_bare(fields) or bool(role_of(fields)) or any(map(is_message, inner))
 
 
 def is_conversation(value: Any) -> bool:
     if isinstance(value, dict):
-        return isinstance(Fields(value).peek(*_HISTORIES, "contents"), list)
+        return any(isinstance(v, list) and squashed(k) in _LISTS for k, v in value.items())
     return isinstance(value, list)
 
 
@@ -99,9 +100,9 @@ def _open_envelope(fields: Fields, role: str, into: Contents) -> None:
     if earlier := fields.take("previousresponseid", "previousinteractionid"):
         into.follows = into.follows or str(earlier)
     if "output" in carriers or "steps" in carriers:
-        into.response = str(fields.peek("id") or "") or into.response
+        into.response = str(fields.get("id") or "") or into.response
         fields.take("outputtext")  # The SDK's copy of the output's words.
-    if isinstance(fields.peek("text"), dict):  # In Responses, a setting of the format.
+    if isinstance(fields.get("text"), dict):  # In Responses, a setting of the format.
         fields.take("text")
     for name in carriers:
         value = fields.take(name)

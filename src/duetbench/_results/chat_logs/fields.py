@@ -37,32 +37,40 @@ def squashed(name: str) -> str:
     return name.lower().replace("_", "").replace("-", "")
 
 
-class Fields:
+class Fields(dict[str, Any]):
     """Fields by their squashed names. Null counts as absent."""
 
-    def __init__(self, source: Mapping[str, Any]) -> None:
-        self._left = {name: value for name, value in source.items() if value is not None}
-        self._names = {squashed(name): name for name in self._left}
+    __slots__ = ("_source",)
 
-    def __contains__(self, name: str) -> bool:
-        return self._names.get(name) in self._left
+    def __init__(self, source: Mapping[str, Any]) -> None:
+        self._source = source
+        for name, value in source.items():
+            if value is not None and self.setdefault(squashed(name), value) is not value:
+                self[f"{squashed(name)} again"] = value  # Spelt in two ways, so one is left over.
 
     def peek(self, *names: str) -> Any:
-        return next((self._left[self._names[name]] for name in names if name in self), None)
+        for name in names:
+            if name in self:
+                return self[name]
+        return None
 
     def take(self, *names: str) -> Any:
         """The first of these that is there. The others are left."""
-        return next((self._left.pop(self._names[name]) for name in names if name in self), None)
+        for name in names:
+            if name in self:
+                return self.pop(name)
+        return None
 
     def kind(self, name: str = "type") -> str:
-        value = self.peek(name)
+        value = self.get(name)
         return squashed(value) if isinstance(value, str) else ""
 
     def unread(self, *, strict: bool) -> Iterator[str]:
         """The fields left that could hold words or calls. If `strict`, any prose could."""
-        for name, value in self._left.items():
-            if _could_matter(squashed(name), value, strict):
-                yield f"the field {name!r}"
+        for name, value in self.items():
+            if name not in ("role", "type") and _could_matter(name, value, strict):
+                spelt = next((own for own in self._source if squashed(own) == name), name)
+                yield f"the field {spelt!r}"
 
 
 def _could_matter(name: str, value: Any, strict: bool) -> bool:

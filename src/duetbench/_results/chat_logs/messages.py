@@ -49,15 +49,19 @@ class Reading:
     calls: list[Call] = field(default_factory=list)
     answers: list[Answer] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
+    piece: bool = False
+    """Whether it may be one piece of a streamed reply, as Gemini's chats store them."""
 
 
 def role_of(fields: Fields) -> str:
     """LangChain gives it as a type, or as the name of a class."""
-    path = fields.peek("id") if "lc" in fields else None
+    if (role := fields.kind("role")) in ROLES:
+        return ROLES[role]
+    path = fields.get("id") if "lc" in fields else None
     named = (
         path[-1].lower() if isinstance(path, list) and path and isinstance(path[-1], str) else ""
     )
-    name = fields.kind("role") or named or fields.kind()
+    name = role or named or fields.kind()
     return ROLES.get(name.removesuffix("chunk").removesuffix("message"), "")
 
 
@@ -68,7 +72,8 @@ def read_message(fields: Fields, role: str) -> Reading:
         return reading
     reading = Reading(role_of(fields) or ("" if "role" in fields else role))
     if not reading.role:
-        return Reading(unread=[f"the role {fields.peek('role', 'type')!r}"])
+        return Reading("unknown", unread=[f"the role {fields.peek('role', 'type')!r}"])
+    reading.piece = fields.kind("role") == "model" or fields.kind() == "aimessagechunk"
     if reading.role == "tool" and not any(
         map(_is_result, _listed(fields.peek("content", "parts")))
     ):
@@ -92,9 +97,9 @@ def read_message(fields: Fields, role: str) -> Reading:
 
 
 def _beside_content(fields: Fields, reading: Reading) -> None:
-    if fields.peek("toolcalls"):
+    if fields.get("toolcalls"):
         fields.take("toolcallchunks")  # The same calls, in pieces.
-    extra = fields.peek("additionalkwargs")
+    extra = fields.get("additionalkwargs")
     sources = [fields]
     if isinstance(extra, dict):
         sources.append(Fields(fields.take("additionalkwargs")))
@@ -105,7 +110,7 @@ def _beside_content(fields: Fields, reading: Reading) -> None:
                 _call(Fields(call if isinstance(call, dict) else {}), listed)
         reading.calls = _without_copies(reading.calls, listed.calls)
         reading.unread += listed.unread
-        audio = source.peek("audio")
+        audio = source.get("audio")
         if isinstance(audio, dict) and audio.get("transcript"):
             reading.words.append(_as_text(source.take("audio")["transcript"]))
     for source in sources[1:]:
@@ -114,6 +119,8 @@ def _beside_content(fields: Fields, reading: Reading) -> None:
 
 def _without_copies(known: list[Call], more: list[Call]) -> list[Call]:
     """LangChain keeps a call both in its own form and in the provider's."""
+    if not (known and more):
+        return known + more
     ids = {call.id for call in more}
     known = [call for call in known if call.arguments or not call.id or call.id not in ids]
     copies, calls = Counter(map(_signature, known)), list(known)
@@ -156,7 +163,7 @@ def _block(block: Fields, reading: Reading) -> None:
         outer = block
     elif kind and kind not in _UNSEEN and not (reading.role == "user" and _is_picture(kind, block)):
         reading.unread.append(f"a block of the type {block.peek('type') or kind!r}")
-    if outer:
+    if outer is not None:
         reading.unread += outer.unread(strict=True)
 
 
@@ -169,7 +176,9 @@ def _is_picture(kind: str, block: Fields) -> bool:
 
 
 def _is_result(part: Any) -> bool:
-    block = Fields(part if isinstance(part, dict) else {})
+    if not isinstance(part, dict):
+        return False
+    block = Fields(part)
     return block.kind() in _RESULTS or "functionresponse" in block or "toolresult" in block
 
 
@@ -186,7 +195,7 @@ def _call(outer: Fields, reading: Reading) -> None:
         text = _output(outer.take("output"))
         reading.answers.append(Answer(call_id, name, text, bool(outer.take("error"))))
     fields.take("partialjson")  # What a stream had sent of the arguments.
-    for source in {outer: None, fields: None}:
+    for source in (outer, fields) if nested else (outer,):
         reading.unread += source.unread(strict=True)
 
 
