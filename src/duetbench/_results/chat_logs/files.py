@@ -14,7 +14,7 @@ from duetbench._results.chat_logs.fields import Fields
 from duetbench._results.damaged_json import read_text
 
 _SPACE = re.compile(r"\s*")
-_TALK = re.compile(r'"(?:role|messages|contents|parts|call_id)"\s*:')
+_TALK = re.compile(r'"(?:role|messages|contents?|parts|call_id)"\s*:')
 _OF_TAU = {"reward_info", "termination_reason", "simulations", "traj"}
 _SESSIONS = ("conversationid", "sessionid", "threadid", "chatid")
 
