@@ -94,7 +94,8 @@ def test_ordinary_text_is_left_alone(monkeypatch, tmp_path):
     message = (
         f"Acme Support: anything in production is EMPTY on 2026-12-25, none of 1234 at {tmp_path}, "
         "postgres://db:5432/a@b, http://ollama:11434, Qwen/Qwen3-8B. KeyError: 'AB12CD34', "
-        "key='AB12CD34', token: expired, password: incorrect, Basic authentication, 100%25 &amp;"
+        "key='AB12CD34', token: expired, password: incorrect, Basic authentication, 100%25 &amp; "
+        f"&#{'9' * 5000};"
     )
     assert without_secrets(message) == message
     words = f"{message} application/json member_id_2"

@@ -23,8 +23,9 @@ _PIECE = 12
 _LAYERS = 3
 """How many times over a text may have been escaped, as by one gateway behind another."""
 _SCHEME = re.compile(r"[A-Za-z][\w-]* (\S+)")
-_RUN = re.compile(r"""[^\s"'<>,(){}\[\]]*[^\s"'<>,(){}\[\]\\]""")
-_ESCAPED = re.compile(r"%[0-9A-Fa-f]{2}|\\[ux/]|&#?\w+;|\0")
+_RUN = re.compile(r"""(?:\\{0,8}+[^\s"'<>,(){}\[\]\\]++)++""")
+_ENTITY = re.compile(r"&#?\w{1,10};")
+_ESCAPED = re.compile(rf"%[0-9A-Fa-f][0-9A-Fa-f]|\\[ux/]|{_ENTITY.pattern}|\0")
 _BACKSLASHED = re.compile(r"\\{1,8}(?:(?:u00|x)([0-9A-Fa-f]{2})|(/))")
 
 
@@ -159,5 +160,5 @@ def _unescaped(text: str) -> str:
         if not _ESCAPED.search(text):
             break
         text = _BACKSLASHED.sub(lambda escape: escape[2] or chr(int(escape[1], 16)), text)
-        text = html.unescape(unquote(text)).replace("\0", "")
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), unquote(text)).replace("\0", "")
     return text

@@ -16,10 +16,8 @@ _JOINED_WORDS = re.compile(rf"[\W_]*+(?:{_WORD}(?:[\W_]++|\Z))*+")
 _NAME_PART = re.compile(r"(?:[a-z]{2,15}+|[A-Z][a-z]{1,15}+)*+[A-Z]{0,15}|\d{1,11}")
 
 _LOGIN = re.compile(r"://[^\s/:@]{0,99}:(?!\d+/)([^\s\"<]{1,200})@|://([^\s/:@<]{16,999})@")
-_NAMED = re.compile(
-    r"""(?<![\w.-])(?=([\w.-]{3,60}+)(\\?["']? ?[=:] ?b?\\?["']?)"""
-    r"""([^\s"'\\&;,<>(){}\[\]]{4,4096}))"""
-)
+_NAME = re.compile(r"""(?<![\w.-])([\w.-]{3,60}+)(\\?["']? ?[=:] ?(?:b?\\?["'])?)""")
+_VALUE = re.compile(r"""[^\s"'\\&;,<>(){}\[\]]{4,}""")
 _AFTER_A_SCHEME = re.compile(r"\b(?i:bearer|basic) ([\w.~+/=-]{8,})")
 _ISSUED = re.compile(
     r"\b((?:sk-|gsk_|xai-|hf_|gh[pousr]_|github_pat_|xox[a-z]-|[sr]k_live_|AIza|AKIA|ya29\.|eyJ)"
@@ -57,12 +55,16 @@ def places_of_secrets(text: str) -> Iterator[tuple[int, int]]:
         yield login.span(login.lastindex or 0)
     for pattern in (_AFTER_A_SCHEME, _ISSUED, _PRIVATE_KEY):
         yield from (found.span(1) for found in pattern.finditer(text) if is_random(found[1]))
-    for pair in _NAMED.finditer(text):
-        name, between, value = pair.groups()
-        if is_secret_name(name):
+    seen = 0
+    for named in _NAME.finditer(text):
+        name, between = named.groups()
+        if named.start() < seen or not is_secret_name(name):
+            continue
+        if value := _VALUE.match(text, named.end()):
+            seen = value.end()
             # In "password: expired" and "key='AB12CD34'", the value is no secret.
-            in_query = text[pair.start() - 1 : pair.start()] in ("?", "&")
+            in_query = text[named.start() - 1 : named.start()] in ("?", "&")
             is_password = _PASSWORD_NAME.search(name) and between.strip() != ":"
-            is_long = len(value) >= (16 if name.lower() == "key" else 7)
-            if in_query or is_password or (is_long and is_random(value)):
-                yield pair.span(3)
+            is_long = len(value[0]) >= (16 if name.lower() == "key" else 7)
+            if in_query or is_password or (is_long and is_random(value[0])):
+                yield value.span()
