@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from duetbench._core.episode.documents import is_search
 from duetbench._core.episode.episode import Episode
-from duetbench._core.episode.events import End, Event, Move, Result
+from duetbench._core.episode.events import End, Event, Move, Result, results
 from duetbench._core.episode.suite import Suite
 from duetbench._core.world.domain import ToolCrash
 from duetbench._core.world.tools import Call
@@ -22,7 +22,8 @@ from duetbench._system.secrets import KNOWN, Secrets, without_secrets
 
 def clean_move(move: Move, episode: Episode | None, secrets: Secrets = KNOWN) -> Move:
     """With an episode, what it needs in order to come out the same is left in."""
-    if not secrets:
+    # One look at the whole, since this runs on every move and hardly any holds a key.
+    if not (secrets and secrets.keys_in(f"{move.text} {move.calls} {move.private}")):
         return move
     hide = partial(secrets.without_keys, is_public=partial(_is_public, episode))
     calls = []
@@ -35,9 +36,10 @@ def clean_move(move: Move, episode: Episode | None, secrets: Secrets = KNOWN) ->
 
 def clean_events(events: Sequence[Event], episode: Episode) -> tuple[Event, ...]:
     """The events as they are saved."""
+    has_key = KNOWN and KNOWN.keys_in(" ".join([result.text for _, result in results(events)]))
 
     def clean(event: Event) -> Event:
-        if isinstance(event, Result) and KNOWN:
+        if has_key and isinstance(event, Result):
             text = KNOWN.without_keys(event.text, partial(_is_public, episode))
             return event if text == event.text else replace(event, text=text)
         if isinstance(event, End) and event.reason == "tool_crash":

@@ -25,8 +25,8 @@ _LAYERS = 3
 _SCHEME = re.compile(r"[A-Za-z][\w-]* (\S+)")
 _RUN = re.compile(r"""(?:\\{0,8}+[^\s"'<>,(){}\[\]\\]++)++""")
 _ENTITY = re.compile(r"&#?\w{1,10};")
-_ESCAPED = re.compile(rf"%[0-9A-Fa-f][0-9A-Fa-f]|\\[ux/]|{_ENTITY.pattern}|\0")
-_BACKSLASHED = re.compile(r"\\{1,8}(?:(?:u00|x)([0-9A-Fa-f]{2})|(/))")
+_ESCAPED = re.compile(rf"%[0-9A-Fa-f][0-9A-Fa-f]|\\[ux/']|{_ENTITY.pattern}|\0")
+_BACKSLASHED = re.compile(r"\\{1,8}(?:(?:u00|x)([0-9A-Fa-f]{2})|([/']))")
 
 
 @dataclass(frozen=True)
@@ -125,6 +125,12 @@ class Secrets:
             text = secret.replaced(text, secret.label, secret.pieces)
         return text
 
+    def keys_in(self, text: str) -> list[_Secret]:
+        if _ESCAPED.search(text):
+            text = f"{text} {_unescaped(text)}"
+        keys = self._secrets.values()
+        return [one for one in keys if one.is_key and any(map(text.__contains__, one.traces))]
+
     def without_keys(self, value: Any, is_public: Callable[[str], bool] = lambda key: False) -> Any:
         """JSON without the secrets that cannot be ordinary text, and that are not public anyway."""
         if isinstance(value, dict):
@@ -133,11 +139,8 @@ class Secrets:
             return [self.without_keys(item, is_public) for item in value]
         if not isinstance(value, str):
             return value
-        plain = _unescaped(value)
-        both = value if plain == value else f"{value} {plain}"
-        for secret in self._secrets.values():
-            shown = secret.is_key and any(map(both.__contains__, secret.traces))
-            if shown and not is_public(secret.value):
+        for secret in self.keys_in(value):
+            if not is_public(secret.value):
                 value = secret.replaced(value, REMOVED, secret.pieces)
         return value
 
