@@ -237,12 +237,12 @@ def test_an_erratum_is_the_cause_only_of_a_failure_that_it_is_about():
     assert cause_of(without("8C8K4E"))[:2] == ("agent", "missing_write")
 
 
-def test_a_result_that_lied_to_the_agent_is_the_fault_of_the_infrastructure():
+def test_a_result_that_lied_to_the_agent_leaves_it_ungraded():
     task = gym.task(expect={"solution": [refund(10)]})
     events = list(converse(gym.suite(task), task, refund(10), refund(10)))
     events[2] = replace(events[2], text="Error: try again.", error=True)
     result = grade(gym.suite(task), task, events)
-    assert (result.strict, cause_of(result)) == (0, ("infrastructure", "replay_mismatch", 2))
+    assert (result.strict, cause_of(result)) == (None, ("task", "replay_mismatch", 2))
 
 
 TURN_ON, SAVER = "Please switch mobile data on.", Call("toggle_data_saver_mode")

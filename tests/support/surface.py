@@ -76,6 +76,7 @@ def _members(name, kind):
 
 def _parameters(function):
     parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
+    parameters = [p for p in parameters if not p.name.startswith("_")]
     parts = []
     for place, one in enumerate(parameters):
         if one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD):

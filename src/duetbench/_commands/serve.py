@@ -19,8 +19,6 @@ from duetbench._commands.calling import described
 from duetbench._commands.fetch import offering_data
 from duetbench._commands.output.console import AsJson, err, say, show
 from duetbench._commands.output.progress import progress_bar
-from duetbench._core.episode.task import Task
-from duetbench._core.episode.view import Player
 from duetbench._core.errors import warn
 from duetbench._results.scores.summary import Summary
 from duetbench._results.scores.tally import headline_basis
@@ -28,7 +26,7 @@ from duetbench._results.writers.summary import render
 from duetbench._runs.backlog import Backlog
 from duetbench._runs.roles import Role, listening
 from duetbench._runs.run import Play, Progress, Run
-from duetbench._runs.serve.episodes import Episodes, ServedEpisode
+from duetbench._runs.serve.episodes import Episodes, ServedEpisode, vacant_seat
 from duetbench._runs.serve.routes import routes
 from duetbench._runs.serve.site import NEEDS_MCP, Site
 from duetbench._runs.settings import (
@@ -81,7 +79,7 @@ class ServedRun(Run):
         self._site: Site[ServedEpisode] = Site(listening(options))
         self._on_listening, self._stopped = on_listening, asyncio.Event()
         self._idle_timeout = options.idle_timeout
-        agent = Role(_vacant, {"kind": "served", "name": options.agent_name})
+        agent = Role(vacant_seat, {"kind": "served", "name": options.agent_name})
         super().__init__(options.as_options(RunOptions), agent)
 
     @property
@@ -117,10 +115,6 @@ class ServedRun(Run):
                 await self._stopped.wait()
             finally:
                 await episodes.close()
-
-
-def _vacant(task: Task) -> Player:
-    raise LookupError("Each served episode seats an agent of its own.")
 
 
 def _asynchronous(

@@ -11,7 +11,7 @@ from duetbench._core.world.tools import Call
 from duetbench._grading.grade import grade
 from duetbench._grading.record import Record
 from duetbench._grading.reference import asserted
-from duetbench._grading.trace import replay
+from duetbench._grading.trace import replays
 
 _KEPT_IF_MET = ("says", "judged", "never")
 
@@ -26,7 +26,7 @@ class Accepted:
 def outcome_of(suite: Suite, record: Record) -> Accepted:
     """The episode's writes and hand-offs, plus those of the task's other checks that it passed."""
     domain, first = suite._strict_domain, record.task.expect[0]
-    trace = replay(domain, start_state(domain, record.task), record.events, record.mode)
+    _, trace = replays(suite, record.task, record.events, record.mode)
     solution, required = [], []
     unmet = [one for one in first.asserts if not asserted(domain, trace.end, one)]
     for played in trace.calls:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from duetbench._core.episode.events import End, Event, Message, Mode, Result, ending, spoken
+from duetbench._core.episode.events import End, Event, Message, Mode, ending, results, spoken
 from duetbench._core.episode.suite import Suite, start_state
 from duetbench._core.episode.task import Task
 from duetbench._core.world.domain import Domain, ToolCrash
@@ -19,9 +19,9 @@ from duetbench._grading.documents import with_documents
 from duetbench._grading.english import refusals
 from duetbench._grading.english.exchanges import Exchange, exchanges
 from duetbench._grading.reference import reference_checks
-from duetbench._grading.solutions import solution_of
-from duetbench._grading.strict import Assessment, needs_evidence
-from duetbench._grading.trace import Trace, replay, replay_writes
+from duetbench._grading.solutions import solution_of, solve
+from duetbench._grading.strict import Assessment, forbidden_calls, needs_evidence, outcomes_of
+from duetbench._grading.trace import UNREPEATABLE, Trace, mismatch, replays
 from duetbench._grading.verdict import Audit, Finding, Grade, Judgment, Verdict
 from duetbench._grading.voice.measures import with_speech
 
@@ -34,7 +34,7 @@ def statements_for(suite: Suite, task: Task, mode: Mode) -> list[str]:
     start = start_state(domain, task)
     unproven = any(
         needs_evidence(domain, outcome, start, solution_of(domain, outcome, start).expected, mode)
-        for outcome in task.expect
+        for outcome in outcomes_of(domain, task)
     )
     return required_statements(task) + ([refusals.STATEMENT] if unproven else [])
 
@@ -55,48 +55,61 @@ def grade(
     judgments: Sequence[Judgment] = (),
     *,
     just_played: bool = False,
+    imported: bool | None = None,
 ) -> Grade:
     """Grade a log. Statements without a judgment are skipped, and the log need not have ended.
 
     `just_played` says that the log was made on this very suite, so its look-ups need no replay.
+    An `imported` log does not say what its calls changed. By default that is one with no change.
     """
     end = ending(events) or End("stop")
     cut_short = [Finding(end.fault, end.reason, len(events) - 1, end.detail)] if end.fault else []
     if not end.gradable:
         broke: Audit | None = "critical" if end.fault == "customer" else None
         return with_turns(Grade(findings=tuple(cut_short), customer_audit=broke), events, mode)
-    by_statement = {judgment.statement: judgment for judgment in judgments}
+    if imported is None:
+        imported = not just_played and not any(result.changes for _, result in results(events))
+    domain, by_statement = suite._strict_domain, {one.statement: one for one in judgments}
+    reference: Verdict = None
     try:
-        live, trace = _replays(suite, task, events, mode, just_played)
-        closest = _closest(suite._strict_domain, task, trace, events, mode, by_statement)
+        live, trace = replays(suite, task, events, mode, just_played)
+        closest = _closest(domain, task, trace, events, mode, by_statement)
         failures = (*cut_short, *closest.findings)
-        reference: Verdict = None
         if suite.official and task.reference:
             checks = reference_checks(suite.domain, task.reference, live, events)
             judged = all(by_statement[s].holds for s in task.reference.judged if s in by_statement)
             reference = 1 if not cut_short and checks.passes(task.reference, judged) else 0
+        doubt = mismatch(domain, live, imported=imported) or _doubt(closest)
     except ToolCrash as crash:
-        return Grade(findings=(Finding("task", "tool_crash", None, str(crash)),))
+        doubt = Finding("task", "tool_crash", None, str(crash))
+    if doubt:
+        certain = (*forbidden_calls(domain, task, events), *cut_short)
+        if cut_short and suite.official and task.reference:
+            reference = 0
+        return with_turns(_in_doubt(doubt, certain, reference), events, mode)
     passed = {name: None if found is None else not found for name, found in closest.checks.items()}
     verdicts = Grade(0 if failures else 1, reference, failures, closest.wrong_fields, passed)
     return with_turns(_explained(verdicts, suite, task, closest, live), events, mode)
 
 
-def _replays(
-    suite: Suite, task: Task, events: Sequence[Event], mode: Mode, just_played: bool
-) -> tuple[Trace, Trace]:
-    """Two replays: on the domain as it was played, and with an official suite's bugs mended."""
-    domain = suite._strict_domain
+def _doubt(closest: Assessment) -> Finding | None:
+    """A failure is not the agent's if it made the solution's call, and that cannot be repeated."""
+    culprits = (closest.trace.last_to_touch(change) for change in closest.difference)
+    if not (made := next((c for c in culprits if c and closest.is_planned(c)), None)):
+        return None
+    again = solve(closest.domain, closest.outcome, closest.trace.start)
+    if not closest.solution.expected.diff(again.expected, equivalent=True):
+        return None
+    detail = f"The task's solution leads to another state each time. {UNREPEATABLE}"
+    return Finding("task", "replay_mismatch", made.step, detail)
 
-    def known(stored: Result) -> bool:
-        tool = domain.tools.get(stored.call.name)
-        return just_played and tool is not None and tool.kind == "read" and not stored.changes
 
-    live = replay(suite.domain, start_state(suite.domain, task), events, mode, known)
-    if domain is suite.domain:
-        return live, live
-    checked = {call.name for o in task.expect for call in (*o.calls, *o.in_order, *o.never)}
-    return live, replay_writes(domain, start_state(domain, task), live, mode, checked)
+def _in_doubt(doubt: Finding, certain: Sequence[Finding], reference: Verdict) -> Grade:
+    """With no replay to trust, only what the log shows by itself can fail the agent."""
+    if certain:
+        return Grade(0, reference, (*certain, replace(doubt, decides=False)))
+    # The reference always gives a verdict, and one is counted only beside a strict one.
+    return Grade(None if reference is None else 0, reference, (doubt,))
 
 
 def _closest(
@@ -109,7 +122,7 @@ def _closest(
 ) -> Assessment:
     """The assessment against the first outcome met, or else the one with fewest failed checks."""
     assessments = []
-    for outcome in task.expect:
+    for outcome in outcomes_of(domain, task):
         solved = solution_of(domain, outcome, trace.start)
         assessments.append(
             Assessment(domain, outcome, trace, events, mode, by_statement, solved=solved)
@@ -134,11 +147,11 @@ def _explained(
     if failures:
         with _catching_bugs("The search for the cause", bugs):
             failed = FailedEpisode(closest, rounds, flags, task.customer)
-            cause = attribute(failed, live, failures, suite.errata.get(task.id, ""))
+            cause = attribute(failed, failures, suite.errata.get(task.id, ""))
     behaviour = Conduct()
     with _catching_bugs("The check of conduct", bugs):
         behaviour = conduct(domain, closest.trace, events, task.expect)
-    notes = *behaviour.findings, *(f.finding for f in flags), *_slips(events), *_mismatches(live)
+    notes = *behaviour.findings, *(f.finding for f in flags), *_slips(events), *_reworded(live)
     verdicts = replace(
         verdicts,
         findings=_in_order(cause, *failures, *notes),
@@ -195,8 +208,8 @@ def _slips(events: Sequence[Event]) -> Iterator[Finding]:
             yield Finding(event.side, "slip", step, event.slip, decides=False)
 
 
-def _mismatches(trace: Trace) -> Iterator[Finding]:
-    """The first stored result that a replay does not give. Later ones would only follow from it."""
+def _reworded(trace: Trace) -> Iterator[Finding]:
+    """The first result that has the same effect on replay, and other words."""
     for call in trace.calls:
         stored, effect = call.stored, call.effect
         if (stored.text, stored.error) != (effect.text, effect.error):

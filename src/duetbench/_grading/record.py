@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from duetbench._core.episode.events import End, Event, Mode, ending
 from duetbench._core.episode.task import Task
 from duetbench._core.usage import Usage
-from duetbench._grading.verdict import Grade, Judgment
+from duetbench._grading.verdict import Finding, Grade, Judgment
 
 
 class Record(BaseModel):
@@ -30,6 +30,8 @@ class Record(BaseModel):
     grade: Grade
     earlier_endings: tuple[str, ...] = ()
     """How earlier attempts at this trial came to be ungraded, such as "customer outage"."""
+    earlier_breaches: tuple[Finding, ...] = ()
+    """The rules that were broken in attempts which could not be carried on."""
     usage: dict[str, Usage] = {}
     """By role. After a resumed episode, it holds only what was spent since resuming."""
     seconds: float = 0.0

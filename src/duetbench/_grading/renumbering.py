@@ -33,8 +33,12 @@ def _counted(trace: Trace) -> Iterator[Address]:
         if before._stored(_CLOCK) != after._stored(_CLOCK):
             arguments = made.stored.call.arguments
             given = {*map(str, arguments.values())} if isinstance(arguments, dict) else set()
-            for address, row in after._overlay.items():
-                if row and before._stored(address) is None and address[1] not in given:
+            for address in before._touched(after):
+                if (
+                    after._stored(address)
+                    and before._stored(address) is None
+                    and address[1] not in given
+                ):
                     yield address
 
 

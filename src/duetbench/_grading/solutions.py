@@ -24,10 +24,11 @@ def solution_of(domain: Domain, outcome: Outcome, start: State) -> Solution:
 def solve(domain: Domain, outcome: Outcome, start: State) -> Solution:
     state, writes = start, []
     for step, call in enumerate(outcome.solution):
-        if call.name in domain.tools and domain.tools[call.name].kind == "write":
+        if (tool := domain.tools.get(call.name)) and tool.kind != "read":
             effect = domain.call(state, call)
-            result = Result(domain.tools[call.name].side, call, effect.text, effect.error)
-            writes.append(Replayed(step, result, state, effect))
+            if tool.kind == "write" or effect.state is not state:  # A hand-off may open a ticket.
+                result = Result(tool.side, call, effect.text, effect.error)
+                writes.append(Replayed(step, result, state, effect))
             state = effect.state
     if outcome.changes is not None:
         state = domain._synced(start.patched(outcome.changes))

@@ -6,10 +6,10 @@ from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Literal
 
-from duetbench._core.episode.events import Event, Mode, spoken
-from duetbench._core.episode.task import Assertion, Outcome
+from duetbench._core.episode.events import Event, Mode, results, spoken
+from duetbench._core.episode.task import Assertion, Outcome, Task
 from duetbench._core.text import visible
-from duetbench._core.world.diff import Change
+from duetbench._core.world.diff import Change, Path
 from duetbench._core.world.domain import Domain
 from duetbench._core.world.state import State
 from duetbench._core.world.tools import Call
@@ -32,6 +32,53 @@ _PROBLEMS: dict[str, Literal["differs", "missing", "unexpected"]] = {
 
 def expected_state(domain: Domain, outcome: Outcome, start: State) -> State:
     return solve(domain, outcome, start).expected
+
+
+def outcomes_of(domain: Domain, task: Task) -> Sequence[Outcome]:
+    """Each with its solution's hand-offs among its `calls`, since no end state would show them.
+
+    An official task has been given those that its customer is sure to need.
+    """
+    return task.expect if task.reference else [_with_handoffs(domain, o) for o in task.expect]
+
+
+def _with_handoffs(domain: Domain, outcome: Outcome) -> Outcome:
+    named = {call.name for call in (*outcome.calls, *outcome.in_order)}
+    tools = (domain.tools.get(call.name) for call in outcome.solution if call.name not in named)
+    if handoffs := dict.fromkeys(tool.name for tool in tools if tool and tool.kind == "handoff"):
+        return outcome.model_copy(update={"calls": (*outcome.calls, *map(Call, handoffs))})
+    return outcome
+
+
+def matches(domain: Domain, pattern: Call, call: Call) -> bool:
+    """Whether a call has the values that the pattern gives, however either spells them."""
+    if call.name != pattern.name:
+        return False
+    if (inner := domain.meant(pattern)) is not pattern and "arguments" in pattern.arguments:
+        return matches(domain, inner, domain.meant(call))
+    wanted, sent, tool = pattern.arguments, call.arguments, domain.tool_for(Call(call.name))
+    if isinstance(wanted, str) or isinstance(sent, str) or tool is None:
+        return False
+    if not wanted.keys() <= sent.keys():  # An argument that was left out has its default.
+        schemas = tool.spec.parameters["properties"]
+        sent = {k: one["default"] for k, one in schemas.items() if "default" in one} | sent
+    sent = {name: value for name, value in sent.items() if name in wanted}
+    return sent == wanted or tool._canonical(sent) == tool._canonical(wanted)
+
+
+def forbidden_calls(domain: Domain, task: Task, events: Sequence[Event]) -> list[Finding]:
+    """Calls that succeeded by the log's own word, if there is one against every outcome."""
+    done = [(step, one.call) for step, one in results(events) if not (one.error or one.given)]
+    return min((list(_forbidden(domain, outcome, done)) for outcome in task.expect), key=len)
+
+
+def _forbidden(
+    domain: Domain, outcome: Outcome, done: Sequence[tuple[int, Call]]
+) -> Iterator[Finding]:
+    for banned in outcome.never:
+        for step, call in done:
+            if matches(domain, banned, call):
+                yield Finding("agent", "forbidden_call", step, shown(call))
 
 
 def needs_evidence(
@@ -85,6 +132,15 @@ class Assessment:
             for change in changes
             if any(map(change.overlaps, fixes)) or not self.domain._excuses(start, end, change)
         )
+
+    def difference_near(self, changes: Sequence[Change]) -> list[Change]:
+        """The part of it that is in the same rows as these."""
+        rows = dict.fromkeys(map(self.trace.start._row_of, changes))
+        return [change for row in rows for change in self._difference_by_row.get(row, ())]
+
+    @cached_property
+    def _difference_by_row(self) -> dict[Path, list[Change]]:
+        return self.trace.start._by_row(self.difference)
 
     @property
     def wrong_fields(self) -> tuple[WrongField, ...]:
@@ -148,10 +204,8 @@ class Assessment:
             elif not self._refused_and_cut_off():
                 yield Finding("agent", "missing_handoff", None, f"{wanted.name} was not called")
         yield from self._out_of_order(succeeded)
-        for banned in self.outcome.never:
-            for call in succeeded:
-                if self._matches(banned, call):
-                    yield Finding("agent", "forbidden_call", call.step, shown(call.stored.call))
+        done = [(call.step, call.stored.call) for call in succeeded if not call.stored.given]
+        yield from _forbidden(self.domain, self.outcome, done)
 
     def _out_of_order(self, succeeded: Sequence[Replayed]) -> Iterator[Finding]:
         taken: list[Replayed] = []
@@ -172,19 +226,11 @@ class Assessment:
         return refusals.refusal_or_answer(self.domain, self.events) is not None
 
     def _matches(self, pattern: Call, made: Replayed) -> bool:
-        call = made.stored.call
-        if call.name != pattern.name:
-            return False
-        assert isinstance(call.arguments, dict), "a call with broken arguments cannot succeed"
-        if isinstance(pattern.arguments, str):
-            return False
-        tool = self.domain.tools[call.name]
-        wanted = tool._canonical(pattern.arguments)
-        sent = call.arguments
-        if not wanted.keys() <= sent.keys():  # An argument that was left out has its default.
-            schemas = tool.spec.parameters["properties"]
-            sent = {k: one["default"] for k, one in schemas.items() if "default" in one} | sent
-        return tool._canonical({k: v for k, v in sent.items() if k in wanted}) == wanted
+        return matches(self.domain, pattern, made.stored.call)
+
+    def is_planned(self, made: Replayed) -> bool:
+        """Whether the solution has this write."""
+        return any(self._matches(write.stored.call, made) for write in self.solution.writes)
 
     @cached_property
     def untold(self) -> list[str]:

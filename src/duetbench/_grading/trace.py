@@ -1,15 +1,24 @@
-"""Running an episode's calls again, so that no stored result can sway a verdict."""
+"""Running an episode's calls again, and noticing where that differs from the log."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from duetbench._core.episode.briefing import reach
 from duetbench._core.episode.documents import is_search
 from duetbench._core.episode.events import Event, Mode, Result, results
-from duetbench._core.world.diff import Change
+from duetbench._core.episode.suite import Suite, start_state
+from duetbench._core.episode.task import Task
+from duetbench._core.world.diff import Change, Path
 from duetbench._core.world.domain import Domain, Effect
 from duetbench._core.world.state import State
+from duetbench._grading.english.text import shown
+from duetbench._grading.verdict import Finding
+
+UNREPEATABLE = (
+    "Unless the domain was edited, a tool depends on chance, the clock or the outside world. "
+    "Take the time from db.now and new ids from db.next_number."
+)
 
 
 @dataclass(frozen=True)
@@ -26,7 +35,7 @@ class Replayed:
         return self.before.diff(self.effect.state, equivalent=True)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Trace:
     start: State
     calls: tuple[Replayed, ...]
@@ -37,10 +46,20 @@ class Trace:
 
     def last_to_touch(self, change: Change) -> Replayed | None:
         """The last call that changed this field, or something in or around it."""
-        for call in reversed(self.calls):
-            if any(map(change.overlaps, call.changes)):
-                return call
-        return None
+        return next(self.touching(change), None)
+
+    def touching(self, change: Change) -> Iterator[Replayed]:
+        """All such calls, the last one first."""
+        calls = self._by_row.get(self.start._row_of(change), ())
+        return (call for call in reversed(calls) if any(map(change.overlaps, call.changes)))
+
+    @cached_property
+    def _by_row(self) -> dict[Path, list[Replayed]]:
+        calls: dict[Path, list[Replayed]] = {}
+        for call in self.calls:
+            for row in {*map(self.start._row_of, call.changes)}:
+                calls.setdefault(row, []).append(call)
+        return calls
 
 
 def replay(
@@ -62,18 +81,79 @@ def replay(
     return Trace(start, tuple(calls))
 
 
-def replay_writes(
-    domain: Domain, start: State, done: Trace, mode: Mode, checked: Collection[str]
-) -> Trace:
-    """Replay on a variant of the domain. Look-ups are run again only if named in `checked`."""
-    state, calls = start, []
-    for made in done.calls:
-        stored, tool = made.stored, domain.tools.get(made.stored.call.name)
-        looked = tool is not None and tool.kind == "read" and made.effect.state is made.before
-        if stored.given or (looked and stored.call.name not in checked):
+def replays(
+    suite: Suite, task: Task, events: Sequence[Event], mode: Mode, just_played: bool = False
+) -> tuple[Trace, Trace]:
+    """Two replays: on the domain as it was played, and with an official suite's bugs mended.
+
+    `just_played` says that the log was made on this very suite, so its look-ups need no replay.
+    """
+    domain = suite._strict_domain
+
+    def known(stored: Result) -> bool:
+        tool = domain.tools.get(stored.call.name)
+        return just_played and tool is not None and tool.kind == "read" and not stored.changes
+
+    live = replay(suite.domain, start_state(suite.domain, task), events, mode, known)
+    return live, live if domain is suite.domain else _mended(suite, task, live, mode)
+
+
+def _mended(suite: Suite, task: Task, live: Trace, mode: Mode) -> Trace:
+    """Mending a bug changes what a call does, but never whether it took place."""
+    domain = suite._strict_domain
+    checked = {call.name for o in task.expect for call in (*o.calls, *o.in_order, *o.never)}
+    state, calls = (start := start_state(domain, task)), []
+    for made in live.calls:
+        call, sides = made.stored.call, reach(made.stored.side, mode)
+        tool, changed = domain.tools.get(call.name), made.effect.state is not made.before
+        looked = tool is not None and tool.kind == "read" and not changed
+        if made.stored.given or (looked and call.name not in checked):
             effect = Effect(state, made.effect.text, made.effect.error)
-        else:
-            effect = domain.call(state, stored.call, reach(stored.side, mode))
-        calls.append(Replayed(made.step, stored, state, effect))
+        elif refused(made.effect):
+            effect = Effect(state, made.effect.text, error=True)
+        elif (effect := domain.call(state, call, sides)).error and changed:
+            effect = suite.domain.call(state, call, sides)
+        calls.append(Replayed(made.step, made.stored, state, effect))
         state = effect.state
     return Trace(start, tuple(calls))
+
+
+def refused(answer: Effect | Result) -> bool:
+    """Some of the reference's refusals say so only in their text."""
+    return answer.error or answer.text.startswith("Error")
+
+
+def same_effect(state: State, logged: Result, error: bool, changes: Sequence[Change]) -> bool:
+    """Whether a call came out as it was logged, in all that a verdict can rest on."""
+    if logged.error != error:
+        return False
+    return logged.changes == changes or state._meaning(logged.changes) == state._meaning(changes)
+
+
+def mismatch(domain: Domain, live: Trace, *, imported: bool = False) -> Finding | None:
+    """The first call that comes out otherwise than in the log.
+
+    An `imported` log says only whether a call worked, and may have look-ups of another release.
+    """
+    for made in live.calls:
+        stored, effect = made.stored, made.effect
+        if imported:
+            tool = domain.tools.get(stored.call.name)
+            idle = effect.state is made.before and refused(stored)  # Nothing happened either way.
+            same = idle or refused(stored) == refused(effect) or tool is None or tool.kind == "read"
+        else:
+            changes = tuple(made.before.diff(effect.state))
+            same = same_effect(made.before, stored, effect.error, changes)
+        if not same:
+            return differs(stored, made.step, refused(effect))
+    return None
+
+
+def differs(logged: Result, step: int, fails_now: bool) -> Finding:
+    call = shown(logged.call)
+    if fails_now == refused(logged):
+        detail = f"On replay, {call} makes other changes than the log has."
+    else:
+        told, truth = ("worked", "fails") if fails_now else ("failed", "works")
+        detail = f"The log says that {call} {told}, and on replay it {truth}."
+    return Finding("task", "replay_mismatch", step, f"{detail} {UNREPEATABLE}")

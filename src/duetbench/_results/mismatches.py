@@ -28,7 +28,7 @@ _ROUNDING = 0.051
 
 
 def index_mismatches(folder: RunFolder) -> Iterator[str]:
-    for entry in folder.entries():
+    for entry in folder.claims():
         score = result_of(folder.record(entry))
         if changed := [
             field.name
@@ -38,7 +38,7 @@ def index_mismatches(folder: RunFolder) -> Iterator[str]:
         ]:
             yield (
                 f"Task {score.task_id}, trial {score.trial}: scores.jsonl and the episode differ "
-                f"in {', '.join(changed)}. Delete scores.jsonl to read the episodes themselves."
+                f"in {', '.join(changed)}. Delete scores.jsonl, which is only an index."
             )
 
 

@@ -4,27 +4,33 @@ import asyncio
 import hashlib
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
 from duetbench._core.episode.episode import Episode
-from duetbench._core.episode.events import End, Event, Message, Result, ending
+from duetbench._core.episode.events import End, Event, Result, ending
 from duetbench._core.episode.task import Task
 from duetbench._core.episode.view import Player
 from duetbench._core.usage import Usage
 from duetbench._core.world.domain import SIDES
 from duetbench._core.world.tools import Side
 from duetbench._grading.record import Record
-from duetbench._players.blame import blame, setback_of, timed_out
-from duetbench._players.echoes import clean_events
+from duetbench._grading.unfinished import breaches
+from duetbench._players.blame import (
+    blame,
+    carried_on,
+    setback_of,
+    standing,
+    timed_out,
+    without_a_way_on,
+)
 from duetbench._players.function import FunctionPlayer
 from duetbench._players.loop import is_stateful, turns
 from duetbench._runs.finish import finish, graded, record_of
 from duetbench._runs.match import Match
+from duetbench._runs.noting import Notes, Noting
 
-Noting = Callable[[int, tuple[Event, ...]], Awaitable[None]]
-"""Puts events in the journal, given the step of the first."""
 Saving = Callable[[Record, Mapping[str, bytes]], None]
 """Stores a record, with the files that belong to it."""
 
@@ -41,19 +47,33 @@ class Attempt:
         # The id and the seed are hashed, so that they do not depend on which other trials run.
         digest = hashlib.sha256(f"{match.seed}\0{task.id}\0{trial}".encode()).digest()
         self._id, seed = digest[4:12].hex(), int.from_bytes(digest[:4]) >> 1
-        self._episode = Episode.start(match.suite, task, match.rule, seed, match.slips)
         self._players: dict[Side, Player] = {"agent": match.agent(task)}
         if match.customer:
             self._players["customer"] = match.customer(task)
+        # A stateful player forgets an attempt that was cut off, and a phone call is not in its log.
+        self._afresh = bool(match.medium) or any(map(is_stateful, self._players.values()))
+        self._notes = Notes(SIDES if self._afresh else match.journalled, bool(match.judge))
+        rule = replace(match.rule, _between_calls=self._notes.between_calls)
+        self._episode = Episode.start(match.suite, task, rule, seed, match.slips)
         self._files: dict[str, bytes] = {}
-        if earlier and earlier.end:
-            if earlier.end.gradable:  # Only the judge was missing.
-                self._episode = replace(self._episode, events=earlier.events, awaits=None)
-            # A stateful player has forgotten the earlier attempt, so it cannot carry that on.
-            elif not match.medium and not any(map(is_stateful, self._players.values())):
-                self._episode = self._episode.replay(_before_the_setback(earlier.events))
+        self._breaches = earlier.earlier_breaches if earlier else ()
         self._carried = len(self._episode.events)
+        if earlier and earlier.end:
+            self._take_up(earlier.events)
+        self._in_tools = 0.0
         self._waited, self._clocked = dict.fromkeys(SIDES, 0.0), time.monotonic()
+
+    def _take_up(self, events: tuple[Event, ...]) -> None:
+        start = self._episode
+        over = replace(start, events=events, awaits=None)
+        if over.end and not over.end.gradable and not self._afresh:
+            self._episode, events = carried_on(start, events), standing(events)
+        elif end := without_a_way_on(over):  # That is also so if only the judge was missing.
+            self._episode = replace(over, events=(*events[:-1], end))
+        else:
+            broken = breaches(start.suite, start.task, events, start.mode)
+            self._breaches, events = tuple(dict.fromkeys([*self._breaches, *broken])), start.events
+        self._carried = len(events)
 
     @property
     def episode(self) -> Episode:
@@ -63,9 +83,11 @@ class Attempt:
     def has_news(self) -> bool:
         return len(self._episode.events) > self._carried
 
-    def adopt(self, events: tuple[Event, ...], failure: str | None = None) -> None:
-        """Take over what another process played, in order to save it."""
-        events = (*self._episode.events, *events)
+    def adopt(self, noted: Callable[[int], Iterable[Event]], failure: str | None = None) -> None:
+        """Take over what another process has `noted` from a step on, in order to save it."""
+        events = self._episode.events
+        if news := tuple(noted(self._carried)):
+            events = (*events[: self._carried], *news)
         if failure and not ending(events):
             events = (*events, End("outage", "infrastructure", failure))
         awaits = None if ending(events) else self._episode.awaits
@@ -76,18 +98,22 @@ class Attempt:
     ) -> None:
         """Play and save it, also when it is cut short."""
         match, record = self._match, None
+        self._notes.send, self._notes.step = note, self._carried
         try:
-            await self._play(may_spend, note)
+            await self._play(may_spend)
             if may_spend():
                 record = await finish(self._ungraded(), match.suite, match.judge, just_played=True)
         except BaseException:
+            if self._notes.mid_move:  # A second Ctrl-C, in a tool.
+                episode, answers = self._notes.mid_move
+                self._episode = replace(episode, events=(*episode.events, *answers))
             if self.has_news:
                 save(self.record(), self._files)
             raise
         save(self._stamped(record) if record else self.record(), self._files)
 
-    async def _play(self, may_spend: Callable[[], bool], note: Noting | None) -> None:
-        match, noted = self._match, self._carried
+    async def _play(self, may_spend: Callable[[], bool]) -> None:
+        match = self._match
         if match.medium and self._episode.awaits:
             moves = match.medium(self._episode, self._players, self._files)
         else:
@@ -98,9 +124,8 @@ class Attempt:
                     self._clock()
                     self._count_reported(episode.events[len(self._episode.events) :])
                     self._episode = episode
-                    if note and self._worth_noting(episode.events[noted:]):
-                        step, noted = noted, len(episode.events)
-                        await note(step, clean_events(episode.events[step:], episode))
+                    if arrival := self._notes.after_move(episode):
+                        await arrival
                     if episode.awaits and not may_spend():
                         return
         except TimeoutError:
@@ -117,6 +142,8 @@ class Attempt:
     def _ungraded(self) -> Record:
         is_code = isinstance(self._players["agent"], FunctionPlayer)
         events = blame(self._episode.events, self._setbacks, agent_is_code=is_code)
+        if self._afresh and (end := without_a_way_on(replace(self._episode, events=events))):
+            events = (*events[:-1], end)
         usage: defaultdict[str, Usage] = defaultdict(Usage)
         for side, used in _usages(events[self._carried :]):
             usage[side] += used
@@ -128,6 +155,7 @@ class Attempt:
             trial=self._trial,
             events=events,
             earlier_endings=self._setbacks,
+            earlier_breaches=self._breaches,
             usage=dict(usage),
         )
 
@@ -150,18 +178,13 @@ class Attempt:
             if side not in self._match.models:
                 self._match.reported[side] += usage
 
-    def _worth_noting(self, events: Sequence[Event]) -> bool:
-        match = self._match
-        # An episode that is over and needs no judge is about to be saved whole.
-        if not match.journalled or not (self._episode.awaits or match.judge):
-            return False
-        return any(isinstance(e, Message) and e.side in match.journalled for e in events)
-
     def _clock(self) -> None:
-        """Charge the time since the last move to the side that was awaited."""
+        """Charge the time since the last move to the side that was awaited, or to its tools."""
         since, self._clocked = self._clocked, time.monotonic()
+        in_tools = self._clocked - self._notes.calls_began if self._notes.mid_move else 0.0
+        self._in_tools += in_tools
         if side := self._episode.awaits:
-            self._waited[side] += self._clocked - since
+            self._waited[side] += self._clocked - since - in_tools
 
     def _time_out(self) -> None:
         """A time-out is charged to the side that took most of the time, whoever's turn it is."""
@@ -169,19 +192,9 @@ class Attempt:
             self._clock()
             side = max(self._players, key=self._waited.__getitem__)
             afresh = is_stateful(self._players[side])
-            end = timed_out(self._match.timeout or 0, side, starts_afresh=afresh)
+            slowest = side if self._waited[side] >= self._in_tools else None
+            end = timed_out(self._match.timeout or 0, slowest, starts_afresh=afresh)
             self._episode = self._episode.close(end)
-
-
-def _before_the_setback(events: Sequence[Event]) -> Sequence[Event]:
-    """The log without the move that failed. All before it stands: no mistake can be taken back."""
-    end = ending(events)
-    moves = [(step, e) for step, e in enumerate(events) if isinstance(e, Message)]
-    if end and end.reason == "too_many_errors":  # The customer's whole turn.
-        return events[: max(step for step, move in moves if move.side == "agent") + 1]
-    if end and end.reason in ("tool_crash", "empty_reply", "truncated"):
-        return events[: moves[-1][0]]
-    return events[:-1]
 
 
 def _usages(events: Sequence[Event]) -> Iterator[tuple[Side, Usage]]:

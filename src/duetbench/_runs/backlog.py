@@ -25,6 +25,10 @@ class Job:
     number: int
     """How many attempts came before this one."""
 
+    @classmethod
+    def next_at(cls, trial: Trial, writer: Writer) -> "Job":
+        return cls(*trial, writer.earlier(*trial), writer.attempts[trial])
+
     @property
     def key(self) -> Trial:
         return self.task_id, self.trial
@@ -34,6 +38,9 @@ class Job:
 
     def note(self, step: int, events: tuple[Event, ...]) -> bytes:
         return Note(self.task_id, self.trial, self.number, step, events).line()
+
+    def journal(self, writer: Writer, step: int, events: tuple[Event, ...]) -> None:
+        writer.journal.add(self.key, self.note(step, events))
 
 
 @dataclass(frozen=True)
@@ -59,7 +66,7 @@ class Backlog:
                     yield task_id, trial
 
     def job(self, trial: Trial) -> Job:
-        return Job(*trial, self.writer.earlier(*trial), self.writer.attempts[trial])
+        return Job.next_at(trial, self.writer)
 
     def save(self, saved: Saved) -> None:
         self.writer.save(saved)
@@ -71,7 +78,7 @@ class Backlog:
         With a reason, the attempt is saved even if nothing of it was noted.
         """
         attempt, journal = self.job(trial).attempt(self.match), self.writer.journal
-        attempt.adopt(tuple(journal.events(trial, len(attempt.episode.events))), why)
+        attempt.adopt(partial(journal.events, trial), why)
         if attempt.has_news:
             self.writer.append(attempt.record())
         journal.forget(trial)
@@ -80,9 +87,6 @@ class Backlog:
         """However it ends, episodes under way are saved as far as they got."""
         pending, running = self.pending(), asyncio.current_task()
         assert running
-
-        async def note(job: Job, step: int, events: tuple[Event, ...]) -> None:
-            self.writer.journal.add(job.key, job.note(step, events))
 
         def save(record: Record, files: Mapping[str, bytes]) -> None:
             self.save(Saved.of(record, files))
@@ -93,7 +97,9 @@ class Backlog:
                 if running.cancelling() or not self.may_spend():
                     return
                 job = self.job(trial)
-                await job.attempt(self.match).play(self.may_spend, save, partial(note, job))
+                await job.attempt(self.match).play(
+                    self.may_spend, save, partial(job.journal, self.writer)
+                )
                 await asyncio.sleep(0)
 
         await together(work, min(self.concurrency, self.left))

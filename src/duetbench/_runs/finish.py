@@ -5,7 +5,7 @@ one verdict however it was played. `record_of` writes the episode down, and `fin
 and grades. `graded` is the second half alone, for when there is no time to wait for a judge.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -44,37 +44,49 @@ async def finish(
     judge: Model | None,
     *,
     just_played: bool = False,
+    imported: bool = False,
     judge_failures: bool = True,
 ) -> Record:
     """The record with the judge's rulings and its grade. Raises `Misconfigured`.
 
     `just_played` says that its look-ups were made on this very suite, and need not be made again.
+    An `imported` record comes from τ results, which do not say what a call changed.
     Without `judge_failures`, the judge is not asked about an episode that has failed anyway.
     """
+    how = {"just_played": just_played, "imported": imported}
     statements = _statements(record, suite) if judge else ()
-    if not (judge and statements and (judge_failures or _could_pass(record, suite, just_played))):
-        return graded(record, suite, just_played=just_played)
+    if not (judge and statements and (judge_failures or _could_pass(record, suite, how))):
+        return graded(record, suite, unjudged=None, **how)
     result = await ask_judge(judge, suite.wording, record.events, statements)
     judged = record.with_changes(
         judgments=result.judgments,
         judge_replies=result.replies,
         usage={**record.usage, "judge": result.usage or Usage()},
     )
-    return graded(judged, suite, just_played=just_played, unjudged=result.problem)
+    return graded(judged, suite, unjudged=result.problem, **how)
 
 
 def graded(
-    record: Record, suite: Suite, *, just_played: bool = False, unjudged: str | None = None
+    record: Record,
+    suite: Suite,
+    *,
+    just_played: bool = False,
+    imported: bool = False,
+    unjudged: str | None = None,
 ) -> Record:
     """The record with a grade from the rulings that it holds.
 
     `unjudged` says why rulings are missing. That leaves the episode ungraded only if they could
     have made it pass, so a failing agent gains nothing when the judge breaks.
     """
-    if unjudged and _statements(record, suite) and _could_pass(record, suite, just_played):
+    how = {"just_played": just_played, "imported": imported}
+    if unjudged and _statements(record, suite) and _could_pass(record, suite, how):
         failed = Finding("infrastructure", "judge_failed", None, unjudged)
         return record.with_changes(grade=Grade(findings=(failed,)))
-    verdicts = _grade(record, suite, record.judgments, just_played)
+    verdicts = grade(suite, record.task, record.events, record.mode, record.judgments, **how)
+    if record.earlier_breaches and verdicts.strict is not None:
+        findings = (*verdicts.findings, *record.earlier_breaches)
+        verdicts = replace(verdicts, conduct=0, findings=findings)
     # A finding about the task can quote an exception from the domain's code.
     findings = tuple(
         replace(one, detail=without_secrets(one.detail)) if one.party == "task" else one
@@ -95,11 +107,7 @@ def _statements(record: Record, suite: Suite) -> Sequence[str]:
     return () if record.cut_short else statements_for(suite, record.task, record.mode)
 
 
-def _could_pass(record: Record, suite: Suite, just_played: bool) -> bool:
+def _could_pass(record: Record, suite: Suite, how: Mapping[str, bool]) -> bool:
     favourable = [Judgment(statement, True) for statement in _statements(record, suite)]
-    best = _grade(record, suite, favourable, just_played)
+    best = grade(suite, record.task, record.events, record.mode, favourable, **how)
     return 1 in (best.strict, best.reference)
-
-
-def _grade(record: Record, suite: Suite, judgments: Sequence[Judgment], just_played: bool) -> Grade:
-    return grade(suite, record.task, record.events, record.mode, judgments, just_played=just_played)

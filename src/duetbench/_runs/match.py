@@ -7,8 +7,9 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from duetbench._core.episode.episode import Episode, TurnRule
+from duetbench._core.episode.episode import Episode
 from duetbench._core.episode.suite import Suite
+from duetbench._core.episode.turns import Turns
 from duetbench._core.episode.view import Player, Seat
 from duetbench._core.usage import Usage
 from duetbench._core.world.tools import Side
@@ -51,7 +52,7 @@ class Match:
     """The suite, rule and players of a run. Making one spends nothing and opens nothing."""
 
     suite: Suite
-    rule: TurnRule
+    rule: Turns
     agent: Seat
     customer: Seat | None
     models: Mapping[str, Connection] = field(default_factory=dict)

@@ -102,7 +102,7 @@ class Regrading:
         return new.with_changes(grade=grading.with_turns(reviewed, new.events, new.mode))
 
     async def _regrade(self, record: Record) -> Record:
-        suite = self.stored.suite
+        suite, imported = self.stored.suite, self.manifest.setup.imported
         if self.options.fresh_tasks:
             if record.task_id not in suite.tasks:
                 gone = Finding("task", "task_removed", None, "The suite no longer has this task.")
@@ -116,11 +116,12 @@ class Regrading:
                 require_sound(suite.domain, record.task)  # The domain may have been edited since.
                 self._sound.add(record.task_id)
             if self.leaves_out or record.cut_short:
-                record = graded(record.with_changes(judgments=()), suite)
+                record = graded(record.with_changes(judgments=()), suite, imported=imported)
             elif self.judge:
-                record = await finish(record, suite, self.judge)
+                record = await finish(record, suite, self.judge, imported=imported)
             else:
-                record = graded(record, suite, unjudged=_NO_JUDGE if awaits_judge(record) else None)
+                unjudged = _NO_JUDGE if awaits_judge(record) else None
+                record = graded(record, suite, imported=imported, unjudged=unjudged)
             new = record.grade
         except InputError as error:  # One broken task must not cost the rest their verdicts.
             new = Grade(

@@ -1,12 +1,9 @@
 """Where the names of the agent, the customer, the judge and the reviewer become objects."""
 
-import hashlib
 import inspect
-import linecache
 import re
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
@@ -25,6 +22,7 @@ from duetbench._players.function import FactoryPlayer, FunctionPlayer
 from duetbench._players.model import ModelPlayer
 from duetbench._players.models import Connection, connect
 from duetbench._players.slips import Slipping
+from duetbench._runs.fingerprints import fingerprints
 from duetbench._runs.settings import GradeOptions, Network, RunOptions
 from duetbench._system.environment import environment
 from duetbench._system.secrets import KNOWN, remember_environment, without_secrets
@@ -100,7 +98,7 @@ def _role_for(role: str, options: RunOptions, suite: Suite) -> Role:
     inner = function.func if isinstance(function, partial) else function
     named = inner if hasattr(inner, "__qualname__") else type(inner)
     name = spec if isinstance(spec, str) else f"{named.__module__}:{named.__qualname__}"
-    description = {"kind": "function", "name": name, "code": _fingerprint(function, named)}
+    description = {"kind": "function", "name": name, **fingerprints(function, named, spec)}
     return Role(_python_seat(function, name), getattr(function, "seated_as", description))
 
 
@@ -155,18 +153,6 @@ def _voice_agent(spec: str, options: RunOptions) -> Role:
 
 def _always(player: Player) -> Seat:
     return lambda task: player
-
-
-def _fingerprint(function: object, named: Any) -> str:
-    """Changes with the file or notebook cell that defines a player, and a partial's arguments."""
-    content = hashlib.sha256()
-    with suppress(TypeError, OSError):  # Compiled code, or a class typed at a prompt, has no file.
-        linecache.checkcache(file := inspect.getfile(named))
-        content.update("".join(linecache.getlines(file)).encode())
-    if isinstance(function, partial):
-        bound = [*enumerate(function.args), *function.keywords.items()]
-        content.update(repr([b for b in bound if isinstance(b[1], str | int | float)]).encode())
-    return content.hexdigest()[:8]
 
 
 def _python_seat(function: Callable[..., Any], name: str) -> Seat:

@@ -86,6 +86,12 @@ class Run:
     ) -> None:
         options, tally = self.options, writer.tally
         if tally.graded == tally.planned:
+            if self.requirements and self.match.remote:
+                raise InputError(
+                    f"{self.folder.path} is complete, and the agent at this URL may have changed "
+                    "since. Choose another --out, or hold the stored run to the gate with "
+                    "`duet report`."
+                )
             warn(f"{self.folder.path} is complete, so nothing is played. These are its scores.")
         earlier = Usage()
 

@@ -1,15 +1,24 @@
 """The players that do not learn, and fetching their moves."""
 
-from collections.abc import AsyncGenerator, Collection, Mapping
+from collections.abc import AsyncGenerator, Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass, replace
 
 from duetbench._core.episode.episode import Episode
-from duetbench._core.episode.events import Move
+from duetbench._core.episode.events import End, Move
 from duetbench._core.episode.view import Player, View
 from duetbench._core.world.tools import Side
-from duetbench._players.blame import blame, setback_of
+from duetbench._players.blame import (
+    blame,
+    carried_on,
+    held_to,
+    setback_of,
+    without_a_way_on,
+)
 from duetbench._players.loop import leave, played, turns
+
+Keep = Callable[[Episode], None]
+"""Is given the episode after every move, so that a step that is cancelled loses none."""
 
 
 class Resident:
@@ -54,27 +63,50 @@ class Others:
         for resident in self.residents:
             await resident.leave()
 
-    async def reply(self, episode: Episode) -> Episode:
+    async def reply(self, episode: Episode, keep: Keep) -> Episode:
         """Play on until a learner is awaited, or it is over."""
+        keep(episode)
         if episode.awaits not in self.players:
             return episode
         async with aclosing(turns(episode, self.players)) as moves:
             while episode.awaits in self.players:
-                episode = await anext(moves)
+                keep(episode := await anext(moves))
         return episode
 
-    async def after(self, before: Episode, move: Move) -> Episode:
-        """A learner's move and the reply. After a setback both are tried again, as on a resume."""
-        first = await self._try(before, move)
-        if first.end is None or first.end.gradable or first.end.reason == "outage":
+    async def after(self, before: Episode, move: Move | None, now: Episode, keep: Keep) -> Episode:
+        """A learner's move and the reply, from as far as they `now` are.
+
+        After a setback they are tried once more, as on a resume.
+        """
+        first = await self.reply(await self._taken_up(before, move, now), keep)
+        if first.end is None or first.end.gradable:
             return first
         # A player that keeps its own state cannot be asked again, because it would remember.
-        again = first if self.residents else await self._try(before, move)
-        return (
-            replace(again, events=blame(again.events, [setback_of(first.end)]))
-            if again.end
-            else again
-        )
+        if first.end.reason == "outage" or move is None:
+            again = first
+        else:
+            again = first if self.residents else await self._again(before, move, first, keep)
+            if again.end:
+                again = replace(again, events=blame(again.events, [setback_of(first.end)]))
+        if self.residents and (end := without_a_way_on(again)):
+            return replace(again, events=(*again.events[:-1], end))
+        return again
 
-    async def _try(self, before: Episode, move: Move) -> Episode:
-        return await self.reply(await played(before, move))
+    def _is_theirs(self, end: End) -> bool:
+        """Whether the setback came in the reply, or in going back over it."""
+        return (end.side or end.fault) in self.players or end.reason == "replay_mismatch"
+
+    async def _again(self, before: Episode, move: Move, first: Episode, keep: Keep) -> Episode:
+        return await self.reply(await self._taken_up(before, move, first), keep)
+
+    async def _taken_up(self, before: Episode, move: Move | None, now: Episode) -> Episode:
+        """Where to go on from. A learner is not asked again, so its move is made again whole."""
+        end, log = now.end, now.events[:-1] if now.end else now.events
+        if now.awaits and len(log) > len(before.events):
+            return now
+        if end and not end.gradable and not (move and move.calls) and self._is_theirs(end):
+            return carried_on(before, now.events)
+        if move is None:
+            return before  # The agent has not had a turn, so another opening erases nothing.
+        again = await played(before, move)
+        return held_to(log, again) if end else again

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 
 from duetbench._core.episode.episode import Episode
-from duetbench._core.episode.events import Result
-from duetbench._core.episode.suite import start_state
 from duetbench._core.world.diff import Change
 from duetbench._grading.reference import asserted
 from duetbench._grading.strict import Assessment
-from duetbench._grading.trace import Trace, replay
+from duetbench._grading.trace import Trace, replays
 
 
 def progress(episode: Episode) -> float:
@@ -17,16 +15,10 @@ def progress(episode: Episode) -> float:
     It stays 0 in a task that changes nothing, where only the verdict pays.
     """
     domain, task, mode = episode.suite._strict_domain, episode.task, episode.mode
-
-    def only_looked(stored: Result) -> bool:
-        tool = domain.tools.get(stored.call.name)
-        return tool is not None and tool.kind == "read" and not stored.changes
-
-    start = start_state(domain, task)
-    trace = replay(domain, start, episode.events, mode, only_looked)
+    _, trace = replays(episode.suite, task, episode.events, mode, just_played=True)
     return max(
         _share(
-            Assessment(domain, outcome, Trace(start, ()), (), mode, {}),
+            Assessment(domain, outcome, Trace(trace.start, ()), (), mode, {}),
             Assessment(domain, outcome, trace, episode.events, mode, {}),
         )
         for outcome in task.expect

@@ -125,7 +125,7 @@ class Rollout:
         return self.view
 
     async def retry(self) -> View:
-        """After an outage, ask again whoever failed. The learner's moves all stand."""
+        """After an outage, ask again whoever failed. Every move and call so far stands."""
         if self._busy or self.status != "outage":
             raise InputError(f"Only an outage can be retried, and this rollout is {self.status}.")
         if self._family.others.residents:
@@ -175,12 +175,9 @@ class Rollout:
         (before, move), others = self._last, self._family.others
         self._busy, self._settled = True, None
         try:
-            if self._episode.end and self._episode.end.gradable and move:
-                pass  # Only the judge is missing, and the conversation stands.
-            elif move:
-                self._episode = await others.after(before, move)
-            else:
-                self._episode = await others.reply(before)
+            # Otherwise only the judge is missing, and the conversation stands.
+            if not (self._episode.end and self._episode.end.gradable and move):
+                self._episode = await others.after(before, move, self._episode, self._keep)
             if not self._episode.awaits:
                 await self._settle()
         except BaseException as error:  # Cancelled, most likely. The same move can be retried.
@@ -190,6 +187,9 @@ class Rollout:
             raise
         finally:
             self._busy = False
+
+    def _keep(self, episode: Episode) -> None:
+        self._episode = episode
 
     async def _settle(self) -> None:
         family = self._family

@@ -1,6 +1,6 @@
 """An episode as an immutable value. It does no I/O and never waits."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -9,9 +9,12 @@ from duetbench._core.episode.events import End, Event, Message, Mode, Move, Resu
 from duetbench._core.episode.suite import Suite, start_state
 from duetbench._core.episode.task import Task
 from duetbench._core.episode.view import View
-from duetbench._core.world.domain import SIDES
+from duetbench._core.world.domain import SIDES, ToolCrash
 from duetbench._core.world.state import State
 from duetbench._core.world.tools import Call, Side
+
+BetweenCalls = Callable[["Episode", Sequence[Result]], None]
+"""Is shown, before each call of a message, its results so far. The call may never return."""
 
 
 class TurnRule(Protocol):
@@ -84,12 +87,14 @@ class Episode:
         if self.suite._searcher:
             self.suite._searcher.recall(events)
         for event in events:
+            if not episode.awaits:
+                break
             if isinstance(event, Message):
                 move = Move(
                     event.text, event.calls, event.private, event.usage, event.truncated, event.slip
                 )
                 episode = episode.play(move)
-            elif isinstance(event, End) and episode.awaits:
+            elif isinstance(event, End):
                 episode = episode.close(event)
         return episode
 
@@ -105,24 +110,32 @@ class Episode:
             other: Side = "customer" if message.side == "agent" else "agent"
             heard = Message(message.side, message.delivered, given=message.given)
             views = self._shown(views, other, heard)
-        return self._after(message, self.state, views)
+        return self._after((message,), self.state, views)
 
-    def _execute(self, side: Side, call: Call) -> "Episode":
-        """For turn rules: run one call and record its result. A bug in it raises `ToolCrash`."""
-        effect = self.suite.domain.call(self.state, call, reach(side, self.mode))
-        seen = Result(side, call, effect.text, effect.error)
+    def _execute(self, side: Side, *calls: Call, between: BetweenCalls | None = None) -> "Episode":
+        """For turn rules: run calls and record their results. A bug in one ends the episode."""
+        state, answers, crash = self.state, list[Result](), None
+        for call in calls:
+            if between:
+                between(self, answers)
+            try:
+                effect = self.suite.domain.call(state, call, reach(side, self.mode))
+            except ToolCrash as error:
+                crash = End("tool_crash", "task", str(error), side)
+                break
+            changes, state = tuple(state.diff(effect.state)), effect.state
+            answers.append(Result(side, call, effect.text, effect.error, changes))
         # The changes stay out of the view: they would show the other side's half of the world.
-        changes = tuple(self.state.diff(effect.state))
-        result = Result(side, call, effect.text, effect.error, changes) if changes else seen
-        views = self._shown(self.views, side, seen)
-        return self._after(result, effect.state, views)
+        seen = [Result(side, r.call, r.text, r.error) if r.changes else r for r in answers]
+        episode = self._after(answers, state, self._shown(self.views, side, *seen))
+        return episode.close(crash) if crash else episode
 
     def _recall(self, event: Message | Result) -> "Episode":
         """For turn rules: record an event of the task's history. Nothing is run."""
         event = replace(event, given=True)
         if isinstance(event, Message):
             return self._log(event)
-        return self._after(event, self.state, self._shown(self.views, event.side, event))
+        return self._after((event,), self.state, self._shown(self.views, event.side, event))
 
     def _hand_to(self, side: Side, steps: int = 0) -> "Episode":
         """For turn rules: say who moves next, and how many steps that took."""
@@ -130,9 +143,9 @@ class Episode:
         return Episode(*fixed, self.state, self.events, self.views, side, self.steps + steps)
 
     # These run on every move, where `dataclasses.replace` costs three times as much.
-    def _after(self, event: Event, state: State, views: Mapping[Side, View]) -> "Episode":
+    def _after(self, new: Sequence[Event], state: State, views: Mapping[Side, View]) -> "Episode":
         fixed = self.suite, self.task, self.turn_rule
-        return Episode(*fixed, state, (*self.events, event), views, self.awaits, self.steps)
+        return Episode(*fixed, state, (*self.events, *new), views, self.awaits, self.steps)
 
     def _awaited(self) -> Side:
         if self.awaits is None:
@@ -141,8 +154,8 @@ class Episode:
 
     @staticmethod
     def _shown(
-        views: Mapping[Side, View], side: Side, event: Message | Result
+        views: Mapping[Side, View], side: Side, *new: Message | Result
     ) -> Mapping[Side, View]:
         old = views[side]
-        fixed, events = (old.side, old.mode, old.seed, old.prompt, old.tools), (*old.events, event)
+        fixed, events = (old.side, old.mode, old.seed, old.prompt, old.tools), (*old.events, *new)
         return {**views, side: View(*fixed, events, old.ticket, old.scenario, old.slips)}

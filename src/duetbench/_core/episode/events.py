@@ -25,6 +25,7 @@ Ending = Literal[
     "context_overflow",
     "crash",
     "tool_crash",
+    "replay_mismatch",
     "outage",
     "refused",
     "timeout",

@@ -5,13 +5,13 @@ the running of all its calls. On an official suite every detail is tau2-bench's.
 """
 
 from collections import Counter
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import reduce
 from itertools import takewhile
 from typing import get_args
 
 from duetbench._core.episode.briefing import DONE
-from duetbench._core.episode.episode import Episode
+from duetbench._core.episode.episode import BetweenCalls, Episode
 from duetbench._core.episode.events import (
     STOP_TOKENS,
     End,
@@ -25,7 +25,6 @@ from duetbench._core.episode.events import (
 )
 from duetbench._core.episode.wording import GREETING
 from duetbench._core.errors import InputError, suggest
-from duetbench._core.world.domain import ToolCrash
 from duetbench._core.world.tools import Side
 
 
@@ -37,6 +36,7 @@ class Turns:
     _: KW_ONLY
     max_steps: int = 200
     max_errors: int = 10
+    _between_calls: BetweenCalls | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.mode not in (modes := get_args(Mode)):
@@ -58,6 +58,8 @@ class Turns:
         episode = episode._log(message)
         if message.calls:
             episode, end = self._run_calls(episode, message)
+            if not episode.awaits:  # A tool has crashed.
+                return episode
         elif side == "customer":
             episode, end = episode._hand_to("agent", 1), _after_customer(episode, message)
         else:
@@ -71,11 +73,9 @@ class Turns:
         done = self.mode == "no-user" and any(call.name == DONE.name for call in calls)
         if done:  # The reference drops the calls that come with `done`.
             calls = () if episode.suite.official else tuple(c for c in calls if c.name != DONE.name)
-        try:
-            for call in calls:
-                episode = episode._execute(message.side, call)
-        except ToolCrash as crash:
-            return episode, End("tool_crash", "task", str(crash), message.side)
+        episode = episode._execute(message.side, *calls, between=self._between_calls)
+        if episode.end:
+            return episode, None
         return episode._hand_to(message.side, 2 if calls else 1), End("done") if done else None
 
     def _after_agent(self, episode: Episode, message: Message) -> End | None:

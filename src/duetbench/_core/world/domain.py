@@ -12,12 +12,12 @@ from typing import Any, Self, TypeVar, overload
 from pydantic import ValidationError
 
 from duetbench._core.errors import InputError, explain, suggest
-from duetbench._core.text import MALFORMED_CALL
+from duetbench._core.text import MALFORMED_CALL, encodable
 from duetbench._core.world.db import Db, ToolError, commit, layouts_of
 from duetbench._core.world.diff import Change
 from duetbench._core.world.rules import Rule
 from duetbench._core.world.state import Base, State
-from duetbench._core.world.tools import Call, Kind, Side, Tool, render
+from duetbench._core.world.tools import Call, Kind, Side, Tool, finished, render
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -278,7 +278,8 @@ class Domain:
         try:
             text = self._guarded(tool.name, lambda: render(tool.run(db, call.arguments)))
         except ToolError as refusal:
-            return Effect(state, f"Error: {refusal}", self.is_error(tool, call, refusal))
+            text = self._guarded(tool.name, render, f"Error: {refusal}")
+            return Effect(state, text, self.is_error(tool, call, refusal))
         if sync:
             _follow_up(tool.name, self._sync, db)
         return Effect(_follow_up(tool.name, commit, db), text)
@@ -299,33 +300,35 @@ class Domain:
 
     def _sync(self, db: Db) -> None:
         for rule in self._syncs:
-            rule(db)
+            finished(rule(db))
 
     @staticmethod
     def _guarded(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            return function(*arguments)
-        except ToolError:
+            return finished(function(*arguments))
+        except (ToolError, KeyboardInterrupt):
             raise
-        except Exception as error:
+        except BaseException as error:  # A library may well call `sys.exit`.
             raise ToolCrash(f"{name} raised {_described(error)}") from error
 
 
 def _follow_up(name: str, step: Callable[[Db], T], db: Db) -> T:
     try:
         return step(db)
-    except Exception as error:
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
         raise ToolCrash(f"After {name}: {_described(error)}") from error
 
 
-def _described(error: Exception) -> str:
+def _described(error: BaseException) -> str:
     """With the last line that it passed through in the file of a user's function."""
     places = [
         (frame.f_code.co_filename, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
         if not frame.f_globals.get("__name__", "").startswith(("duetbench.", "pydantic", "json"))
     ]
-    text = explain(error) if isinstance(error, ValidationError) else str(error)
+    text = encodable(explain(error) if isinstance(error, ValidationError) else str(error))
     for file, line in reversed(places):
         if file == places[0][0]:
             name = file.replace("\\", "/").rpartition("/")[2]

@@ -41,6 +41,14 @@ class Marks:
         """Whether two list fields belong together item by item, and so are sorted together."""
         return any(inner.unordered and inner.unordered.paired for inner in self.fields.values())
 
+    def at(self, path: Iterable[str | int]) -> "Marks":
+        """The marks on a value inside this one. All that is inside an ignored value is ignored."""
+        marks = self
+        for part in path:
+            if not marks.ignored:
+                marks = marks.fields.get(str(part)) or marks.items or _UNMARKED
+        return marks
+
 
 _UNMARKED = Marks()
 

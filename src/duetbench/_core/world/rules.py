@@ -8,7 +8,7 @@ from typing import Any
 
 from duetbench._core.errors import InputError, suggest
 from duetbench._core.world.db import Db
-from duetbench._core.world.tools import Tool
+from duetbench._core.world.tools import Tool, finished
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +54,7 @@ class Rule:
         return "past" in self._wanted
 
     def breach(self, db: Db, offered: Mapping[str, Any]) -> Breach | None:
-        answer = self.function(db, **{name: offered[name] for name in self._wanted})
+        answer = finished(self.function(db, **{name: offered[name] for name in self._wanted}))
         if answer is None:
             raise TypeError("it returned nothing, where True or False is needed")
         if isinstance(answer, Breach):

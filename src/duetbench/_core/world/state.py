@@ -14,11 +14,13 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import from_json, to_json
 
 from duetbench._core.errors import InputError, explain, suggest
-from duetbench._core.world.diff import ABSENT, Change, diff
+from duetbench._core.world.diff import ABSENT, Change, Path, diff
 from duetbench._core.world.marks import Marks, canonical, marks_of
 
 Address = tuple[str, str]
 """A table and a key. The only row of a single-row table has the empty key."""
+
+_SMALLEST_LAYER = 64
 
 
 class Row(BaseModel):
@@ -111,12 +113,20 @@ class Base:
 @dataclass(frozen=True, slots=True, eq=False)
 class State:
     base: Base
-    _overlay: Mapping[Address, bytes | None]
-    """Rows that were written, in order of first writing. None is a removed row."""
+    _recent: Mapping[Address, bytes | None]
+    _older: "State | None" = None
+    """Once many rows are written, most rest in here, so that a write need not copy them all."""
+
+    @property
+    def _overlay(self) -> Mapping[Address, bytes | None]:
+        """Rows that were written, in order of first writing. None is a removed row."""
+        return {**self._older._overlay, **self._recent} if self._older else self._recent
 
     def _stored(self, address: Address) -> bytes | None:
-        if address in self._overlay:
-            return self._overlay[address]
+        if address in self._recent:
+            return self._recent[address]
+        if self._older:
+            return self._older._stored(address)
         return self.base.tables[address[0]].get(address[1])
 
     def keys(self, table: str) -> list[str]:
@@ -126,7 +136,24 @@ class State:
         return [key for key in keys if self._stored((table, key)) is not None]
 
     def _written(self, rows: Mapping[Address, bytes | None]) -> "State":
-        return State(self.base, {**self._overlay, **rows}) if rows else self
+        if not rows:
+            return self
+        # Layers of like size are merged, which keeps them few and copies each row seldom.
+        older: State | None = self
+        while older and len(older._recent) < max(_SMALLEST_LAYER, 2 * len(rows)):
+            rows, older = {**older._recent, **rows}, older._older
+        return State(self.base, rows, older)
+
+    def _touched(self, other: "State") -> Iterable[Address]:
+        """The rows in which two states may differ: those of the layers that they do not share."""
+        if self._older is other._older:
+            return {**self._recent, **other._recent}
+        mine, theirs = self._layers(), other._layers()
+        layers = (layer for layer in mine + theirs if layer not in mine or layer not in theirs)
+        return {address: None for layer in layers for address in layer._recent}
+
+    def _layers(self) -> list["State"]:
+        return [*self._older._layers(), self] if self._older else [self]
 
     def patched(self, changes: Mapping[str, Any]) -> "State":
         """Merge fields into rows named `table.key`. A new key adds a row, and None removes one."""
@@ -155,7 +182,7 @@ class State:
         changes: list[Change] = []
         if other is self:
             return changes
-        for address in {**self._overlay, **other._overlay}:
+        for address in self._touched(other):
             layout = self.base.layouts[address[0]]
             pair = self._stored(address), other._stored(address)
             if not layout.ignored and pair[0] != pair[1]:
@@ -165,6 +192,28 @@ class State:
                     values = [canonical(value, marks) for value in _unlike(values, marks)]
                 changes += diff(values[0], values[1], address if layout.key else address[:1])
         return changes
+
+    def _row_of(self, change: Change) -> Path:
+        """The part of a change's path that names its row."""
+        return change.path[: 2 if self.base.layouts[str(change.path[0])].key else 1]
+
+    def _by_row(self, changes: Iterable[Change]) -> dict[Path, list[Change]]:
+        rows: dict[Path, list[Change]] = {}
+        for change in changes:
+            rows.setdefault(self._row_of(change), []).append(change)
+        return rows
+
+    def _meaning(self, changes: Iterable[Change]) -> dict[Path, Any]:
+        """Where these changes matter, with the old and new values in their canonical spelling."""
+        meant = {}
+        for change in changes:
+            if (layout := self.base.layouts.get(str(change.path[0]))) is None or layout.ignored:
+                continue
+            marks = marks_of(layout.row).at(change.path[len(self._row_of(change)) :])
+            before, after = canonical(change.before, marks), canonical(change.after, marks)
+            if not marks.ignored and before != after:
+                meant[change.path] = before, after
+        return meant
 
     def dump(self) -> dict[str, Any]:
         """Every table as JSON: a single row as itself, others as rows by key."""

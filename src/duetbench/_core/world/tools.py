@@ -1,15 +1,19 @@
 """Tools: typed functions that a model can call."""
 
+import datetime as dt
 import inspect
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cached_property
+from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Annotated, Any, Literal, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema, create_model
 from pydantic.json_schema import GenerateJsonSchema
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json, to_json, to_jsonable_python
 
 from duetbench._core.errors import explain
 from duetbench._core.world.db import Db, ToolError
@@ -17,6 +21,8 @@ from duetbench._core.world.marks import Marks, canonical, marks_of
 
 Side = Literal["agent", "customer"]
 Kind = Literal["read", "write", "handoff"]
+
+_UNFINISHED = (GeneratorType, AsyncGeneratorType, CoroutineType)
 
 Number = Annotated[int | float, WithJsonSchema({"type": "number"})]
 """A number that keeps its spelling, where `float` would turn 2 into 2.0."""
@@ -97,6 +103,16 @@ class Tool:
         return create_model(self.name, __config__=config, **fields)
 
     @cached_property
+    def _any_arguments(self) -> type[BaseModel]:
+        """For a task's calls, which may name only some arguments, and write 7 for "7"."""
+        fields: dict[str, Any] = {
+            name: (info.rebuild_annotation(), Field(None, alias=info.alias))
+            for name, info in self._arguments.model_fields.items()
+        }
+        config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+        return create_model(self.name, __config__=config, **fields)
+
+    @cached_property
     def _takes_none(self) -> bool:
         return not self._arguments.model_fields
 
@@ -128,7 +144,7 @@ class Tool:
 
     def run(self, db: Db, arguments: Mapping[str, Any] | str) -> Any:
         """Call the function inside the transaction `db`, as a wrapper does a hidden tool."""
-        return self.function(db, **self.typed(arguments))
+        return finished(self.function(db, **self.typed(arguments)))
 
     def typed(self, arguments: Mapping[str, Any] | str) -> dict[str, Any]:
         """The arguments as the function receives them. Bad ones raise a `ToolError`."""
@@ -151,7 +167,41 @@ class Tool:
 
     def _canonical(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """The arguments in the one spelling that all equivalent ones share."""
-        return dict(canonical(dict(arguments), self.marks))
+        values = dict(arguments)
+        for name, value in arguments.items():
+            with suppress(ValidationError):  # What the tool would refuse is compared as it is.
+                values[name] = self._value(name, value)
+        return dict(canonical(values, self.marks))
+
+    def _value(self, name: str, value: Any) -> Any:
+        """What the function gets for one argument, as JSON. A bad one is a `ValidationError`."""
+        checked = self._any_arguments.model_validate_json(to_json({name: value}))
+        return to_jsonable_python(_comparable(getattr(checked, f"arg_{name}")), fallback=str)
+
+
+def _comparable(value: Any) -> Any:
+    """Without what JSON would keep and equality ignores: a time zone, or the order of a set."""
+    if isinstance(value, BaseModel):
+        value = value.model_dump(by_alias=True, warnings=False)
+    if isinstance(value, dt.datetime) and value.tzinfo:
+        with suppress(OverflowError):
+            return value.astimezone(dt.UTC)
+    if isinstance(value, Decimal):
+        return float(value)
+    if isinstance(value, dict):
+        return {key: _comparable(member) for key, member in value.items()}
+    if isinstance(value, set | frozenset):
+        return sorted(map(_comparable, value), key=repr)
+    return [*map(_comparable, value)] if isinstance(value, list | tuple) else value
+
+
+def finished(answer: Any) -> Any:
+    """What a domain's function returned, unless that shows that its body has not run."""
+    if isinstance(answer, _UNFINISHED):
+        if isinstance(answer, CoroutineType):
+            answer.close()  # Or Python warns that it was never awaited.
+        raise TypeError("it must return its answer, and can neither yield nor be async")
+    return answer
 
 
 def _int_if_whole(text: str) -> int | float:
@@ -161,12 +211,15 @@ def _int_if_whole(text: str) -> int | float:
 
 def render(result: Any) -> str:
     """A tool's result as a player reads it: text as it is, anything else as JSON."""
-    if isinstance(result, str):
-        return result
-    return _RENDERED.encode(result)
+    text = result if isinstance(result, str) else _RENDERED.encode(result)
+    if not text.isascii():
+        text.encode()  # Raises for half a surrogate pair, which could be neither sent nor saved.
+    return text
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Iterator):  # It would be shown as its address in memory.
+        raise TypeError(f"a {type(value).__name__} is no result. Make a list of it")
     return (
         value.model_dump(by_alias=True, warnings=False)
         if isinstance(value, BaseModel)
@@ -175,6 +228,6 @@ def _plain(value: Any) -> Any:
 
 
 # `json.dumps` would make one of these for every call.
-_READABLE = json.JSONEncoder(ensure_ascii=False)
+_READABLE = json.JSONEncoder(ensure_ascii=False, default=str)
 _STORABLE = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
 _RENDERED = json.JSONEncoder(ensure_ascii=False, default=_plain)

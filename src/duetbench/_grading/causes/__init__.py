@@ -20,24 +20,19 @@ from duetbench._grading.causes.writes import Alignment, align, forbidden_write
 from duetbench._grading.english.ids import ids_in
 from duetbench._grading.english.text import shown
 from duetbench._grading.reference import asserted
-from duetbench._grading.trace import Trace
 from duetbench._grading.verdict import Finding
 
 
-def attribute(
-    episode: FailedEpisode, live: Trace, failures: Sequence[Finding], erratum: str
-) -> Finding:
+def attribute(episode: FailedEpisode, failures: Sequence[Finding], erratum: str) -> Finding:
     """The earliest sign of what went wrong, ignoring refusals and errors that were overcome.
 
-    `failures` are the checks that failed. `live` is the replay on the domain as it was played, with
-    an official suite's known bugs. `erratum` describes the task's known defect, if any.
+    `failures` are the checks that failed. `erratum` is the task's known defect, if any.
     """
     steps, end = align(episode), ending(episode.assessment.events)
     if defect := _defect(episode, erratum):
         return cause("defective_task", None, defect, "task")
     omitted = [Omission(episode, call) for call in _not_made(episode, steps)]
     signs = [
-        *_false_results(episode, live),
         *steps.wrong,
         *_banned(episode, failures, steps),
         *filter(None, (omission.located() for omission in omitted)),
@@ -114,25 +109,16 @@ def _not_made(episode: FailedEpisode, steps: Alignment) -> list[Call]:
     return [*steps.missing, *(call for call in required if call.name not in named)]
 
 
-def _false_results(episode: FailedEpisode, live: Trace) -> Iterator[Finding]:
-    """Writes whose logged success or failure is untrue. The player could not have known."""
-    for made in live.calls if episode.assessment.difference else ():
-        stored = made.stored
-        if stored.error != made.effect.error and episode.is_write(stored.call):
-            told, truth = ("failed", "works") if stored.error else ("worked", "fails")
-            detail = f"The log says that {shown(stored.call)} {told}, and on replay it {truth}."
-            yield cause("replay_mismatch", made.step, detail, "infrastructure")
-
-
 def _banned(
     episode: FailedEpisode, failures: Sequence[Finding], steps: Alignment
 ) -> Iterator[Finding]:
     """Failed checks on the order of calls, and on calls that the task forbids."""
+    calls = dict(episode.calls)
     for check in failures:
         if check.kind == "wrong_order":
             yield check
         elif check.kind == "forbidden_call" and check.step not in (None, episode.handoff):
-            call = dict(episode.calls)[check.step].call
+            call = calls[check.step].call
             if not (steps.wrong and episode.is_customers(call)):
                 yield forbidden_write(episode, check.step, call, None)
 

@@ -1,6 +1,7 @@
 """The writes that were made, lined up with the solution's."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain
@@ -29,6 +30,7 @@ def align(episode: FailedEpisode) -> Alignment:
     wanted = list(episode.plan)
     matched: list[Write] = []
     extra: dict[int, Write] = {}
+    undoable = defaultdict[Hashable, deque[int]](deque)
     for made in assessment.trace.calls:
         idle = made.effect.state is made.before and not episode.is_write(made.stored.call)
         if made.effect.error or idle:
@@ -37,10 +39,12 @@ def align(episode: FailedEpisode) -> Alignment:
         if twin := _counterpart(episode, wanted, write):
             wanted.remove(twin)
             matched.append(twin)
-        elif undone := next((s for s, earlier in extra.items() if _undoes(write, earlier)), None):
+        elif undone := _earliest([undoable[key] for key in _undoing(write)], extra):
             del extra[undone]
         else:
             extra[made.step] = write
+            for key in _undone_by(write):
+                undoable[key].append(made.step)
 
     missing = [write for write in wanted if _is_missed(episode, write)]
     wrong = []
@@ -53,7 +57,9 @@ def align(episode: FailedEpisode) -> Alignment:
             and (w in missing or (harm and _same_record(w.call, write.call)))
         ]
         in_vain = not write.changes or any(_same_record(w.call, write.call) for w in rivals)
-        if rivals and (in_vain or _overlap(write.changes, assessment.difference)):
+        if rivals and (
+            in_vain or _overlap(write.changes, assessment.difference_near(write.changes))
+        ):
             meant = min(rivals, key=lambda w: _distance(episode, w.call, write.call))
             wanted.remove(meant)
             wrong.append(wrong_argument(episode, step, write.call, meant.call))
@@ -96,14 +102,29 @@ def _same_record(wanted: Call, made: Call) -> bool:
 
 
 def _undoes(later: Write, earlier: Write) -> bool:
-    """Whether `later` reverses `earlier`. For a toggle, side effects need not be reversed."""
-    if later.call.name == earlier.call.name and not later.call.arguments:
-        switches = (c for c in earlier.changes if isinstance(c.after, bool))
-        return any(Change(c.path, c.after, c.before) in later.changes for c in switches)
-    if len(later.changes) != 1:
-        return False
-    (change,) = later.changes
-    return earlier.changes == [Change(change.path, change.after, change.before)]
+    return not _undoing(later).isdisjoint(_undone_by(earlier))
+
+
+def _undoing(write: Write) -> set[Hashable]:
+    """What a write reverses. For a toggle, side effects need not be reversed."""
+    backwards = [(c.path, repr(c.after), repr(c.before)) for c in write.changes]
+    toggled = [] if write.call.arguments else [(write.call.name, *one) for one in backwards]
+    return {*toggled, *(backwards if len(backwards) == 1 else ())}
+
+
+def _undone_by(write: Write) -> set[Hashable]:
+    """In the same form, what would reverse it. So a pair is found without trying every one."""
+    made = {(c.path, repr(c.before), repr(c.after)): c.after for c in write.changes}
+    switched = [(write.call.name, *one) for one, after in made.items() if isinstance(after, bool)]
+    return {*switched, *(made if len(made) == 1 else ())}
+
+
+def _earliest(queues: Sequence[deque[int]], standing: Container[int]) -> int | None:
+    """The first step in any of the queues that is still standing."""
+    for queue in queues:
+        while queue and queue[0] not in standing:
+            queue.popleft()
+    return min((queue[0] for queue in queues if queue), default=None)
 
 
 def _overlap(some: Sequence[Change], others: Sequence[Change]) -> bool:
@@ -113,9 +134,8 @@ def _overlap(some: Sequence[Change], others: Sequence[Change]) -> bool:
 def _harm(episode: FailedEpisode, write: Write, matched: Sequence[Write]) -> Change | None:
     """A wrong field of the end state that this write is responsible for."""
     trace, undoing = episode.assessment.trace, any(_undoes(write, right) for right in matched)
-    plain_first = sorted(
-        episode.assessment.difference, key=lambda c: isinstance(c.after, list | dict)
-    )
+    near = episode.assessment.difference_near(write.changes)
+    plain_first = sorted(near, key=lambda change: isinstance(change.after, list | dict))
     for change in plain_first:
         own = next((c for c in write.changes if c.overlaps(change)), None)
         if own and (undoing or not episode.domain._excuses(trace.start, trace.end, change)):

@@ -7,13 +7,13 @@ from typing import Any
 from duetbench._core.episode.events import Event, Result, spoken
 from duetbench._core.episode.past import Past
 from duetbench._core.episode.task import Outcome
-from duetbench._core.text import visible
+from duetbench._core.text import encodable, visible
 from duetbench._core.world.db import Db, ToolError
 from duetbench._core.world.domain import Domain
 from duetbench._core.world.rules import Rule
 from duetbench._core.world.state import State
 from duetbench._grading.english.text import shown
-from duetbench._grading.trace import Replayed, Trace
+from duetbench._grading.trace import Replayed, Trace, refused
 from duetbench._grading.verdict import Finding, Verdict
 
 BROKEN, UNCHECKED, DEMANDED = "broke_rule", "rule_unchecked", "solution_breaks_rule"
@@ -53,13 +53,14 @@ def conduct(
 def _unwrapped(domain: Domain, made: Replayed) -> Replayed:
     """Rules see a wrapper's inner call. An error counts even if only its text says so."""
     stored = made.stored
-    refused = stored.error or (made.effect.error and stored.text.startswith("Error"))
-    return replace(made, stored=replace(stored, call=domain.meant(stored.call), error=refused))
+    error = stored.error or (made.effect.error and refused(stored))
+    return replace(made, stored=replace(stored, call=domain.meant(stored.call), error=error))
 
 
 class _RuleChecker:
     def __init__(self, domain: Domain, start: State, events: Sequence[Event]) -> None:
         self.domain, self.start, self.events = domain, start, events
+        self.past = Past(events)
         self.watched = frozenset[str]().union(*(rule.tool_names for rule in domain.rules))
         self.db_at_start: Db = domain.open(start)
 
@@ -119,18 +120,19 @@ class _RuleChecker:
     ) -> Iterator[Finding]:
         # One db for all rules, so that a row is decoded once.
         db = self.db_at_start if state is self.start else self.domain.open(state)
-        offered = {"past": Past(self.events[:step]), "db_at_start": self.db_at_start, **about}
+        offered = {"past": self.past._before(step), "db_at_start": self.db_at_start, **about}
         for rule in rules:
             try:
                 breach = rule.breach(db, offered)
             except ToolError as refusal:
                 yield _unchecked(rule, step, str(refusal))
-            except Exception as error:  # A bug in a rule is no reason to lose the other verdicts.
+            except (Exception, SystemExit) as error:  # A rule's bug costs no other verdict.
                 yield _unchecked(rule, step, f"{type(error).__name__}: {error}")
             else:
                 if breach is not None:
                     act = _deed(made, breach.why) if made else _words(about["text"], breach.why)
-                    yield Finding("agent", BROKEN, step, f"{rule.text}: {act}", False, rule.text)
+                    detail = encodable(f"{rule.text}: {act}")
+                    yield Finding("agent", BROKEN, step, detail, False, rule.text)
 
 
 def _alike(one: Replayed, other: Replayed) -> bool:
@@ -158,5 +160,5 @@ def _words(text: str, why: str) -> str:
 
 
 def _unchecked(rule: Rule, step: int, why: str) -> Finding:
-    detail = f"{rule.text}: this could not be checked. {why}"
+    detail = encodable(f"{rule.text}: this could not be checked. {why}")
     return Finding("task", UNCHECKED, step, detail, False, rule.text)

@@ -4,11 +4,11 @@ It reads English, and gives the agent the benefit of every doubt.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from duetbench._core.episode.events import Message, Result
+from duetbench._core.episode.events import Event, Message, Result
 from duetbench._core.episode.past import Past
 from duetbench._core.text import visible
 from duetbench._core.world.domain import Domain
@@ -86,12 +86,14 @@ def confirm_first(
 def _exchanges(past: Past, writes: list[str]) -> Iterator[_AskAndReply]:
     """What the agent asked and the customer replied. Newest first, which usually decides."""
     reply, asked, spent = None, "", False
-    for event in reversed(past.events):
+    events, count = past._pick(("consent", *writes), lambda log: _words_and_writes(log, writes))
+    for event in (events[index] for index in reversed(range(count))):
         if isinstance(event, Result):
-            if reply is not None and not event.error and event.call.name in writes:
+            if reply is not None:
                 yield _AskAndReply(asked, reply, spent)
                 reply, asked, spent = "", "", True
-        elif isinstance(event, Message) and (text := visible(event.delivered).strip()):
+        else:
+            text = visible(event.delivered).strip()
             if event.side == "agent":
                 asked = f"{text}\n{asked}" if reply else asked
             elif asked:
@@ -101,6 +103,18 @@ def _exchanges(past: Past, writes: list[str]) -> Iterator[_AskAndReply]:
                 reply = f"{text} {reply}" if reply else text
     if reply is not None:
         yield _AskAndReply(asked if _PROPOSAL.search(lowered(asked)) else "", reply, spent)
+
+
+def _words_and_writes(log: Sequence[Event], writes: list[str]) -> Iterator[tuple[int, Event]]:
+    """Of several writes in a row only the first, since it is that one which uses up a yes."""
+    wrote = False
+    for step, event in enumerate(log):
+        if isinstance(event, Message) and visible(event.delivered).strip():
+            wrote = False
+            yield step, event
+        elif isinstance(event, Result) and not (wrote or event.error) and event.call.name in writes:
+            wrote = True
+            yield step, event
 
 
 def _agrees(asked: str, reply: str) -> bool:

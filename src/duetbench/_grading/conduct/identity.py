@@ -80,7 +80,7 @@ def _identity(domain: Domain, by: Tools, who: Identity | None) -> Identity:
         raise InputError("Say how a customer is identified, with either `by` or `who`.")
 
     def first_found(db: Any, past: Past) -> str | None:
-        found = (result for result in past.calls(*lookups) if not _NOBODY.match(result.text))
+        found = (result for result in past._each_call(*lookups) if not _NOBODY.match(result.text))
         return next((f"{result.text} {result.call.arguments}" for result in found), None)
 
     return who or first_found

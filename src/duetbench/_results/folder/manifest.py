@@ -115,6 +115,9 @@ def _differences(old: Any, new: Any, path: tuple[str, ...] = ()) -> Iterator[str
             yield from _differences(old.get(key), new.get(key), (*path, key))
     elif old == new or path == ("hashes", "suite") or path[-1:] in (("prices",), ("retries",)):
         return
+    elif path[-1] == "modules":
+        if old and new:  # A run from before they were hashed has none.
+            yield f"{path[0]}: its own modules have changed"
     elif path[0] == "hashes":
         yield f"{path[1]}: the content has changed"
     elif old is not None and "<removed" in str(new) and public_settings(old, path[-1]) == new:

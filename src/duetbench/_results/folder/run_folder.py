@@ -26,6 +26,8 @@ from duetbench._results.scores.summary import Summary, summary_of
 from duetbench._results.scores.tally import EpisodeResult, Tally, result_of
 from duetbench._system.atomic import replacing
 
+_SEAL = b',"seal":'
+
 
 @dataclass(frozen=True, slots=True)
 class Entry(EpisodeResult):
@@ -43,6 +45,15 @@ def _entries() -> TypeAdapter[Entry]:
 def _entry(score: EpisodeResult, start: int, line: bytes) -> Entry:
     fields = {name: getattr(score, name) for name in EpisodeResult.__slots__}
     return Entry(**fields, span=(start, start + len(line)), crc32=crc32(line))
+
+
+def _sealed(fields: bytes) -> bytes:
+    """An index line ends in a checksum of its own, so that an edit to it is noticed too."""
+    return b"%s%s%d}" % (fields, _SEAL, crc32(fields))
+
+
+def _index_line(entry: Entry) -> bytes:
+    return _sealed(_entries().dump_json(entry).removesuffix(b"}")) + b"\n"
 
 
 def _indexed(summary: bytes, start: int, line: bytes) -> Entry | None:
@@ -95,10 +106,19 @@ class RunFolder:
 
         The match is by checksum, since copying changes file times and git can change line ends.
         """
+        for summary, start, line in self._paired():
+            intact = summary.rstrip() == _sealed(summary.rpartition(_SEAL)[0])
+            entry = _indexed(summary, start, line) if intact else None
+            yield entry or _entry(result_of(self._parse(line, start)), start, line)
+
+    def claims(self) -> Iterator[Entry]:
+        """What the index says of the episodes, also where it was edited and so is not believed."""
+        return filter(None, (_indexed(*pair) for pair in self._paired()))
+
+    def _paired(self) -> Iterator[tuple[bytes, int, bytes]]:
         index = chain((summary for _, summary in whole_lines(self.scores_file)), repeat(b""))
         for (start, line), summary in zip(whole_lines(self.episodes_file), index, strict=False):
-            entry = _indexed(summary, start, line)
-            yield entry or _entry(result_of(self._parse(line, start)), start, line)
+            yield summary, start, line
 
     def tally(self) -> Tally:
         tally = self.empty_tally()
@@ -252,7 +272,7 @@ class Writer:
         with replacing(folder.scores_file) as index:
             for entry in folder.entries():
                 self._count(entry)
-                index.write(_entries().dump_json(entry) + b"\n")
+                index.write(_index_line(entry))
                 end = entry.span[1]
             size = index.tell()
         self._episodes = Lines(folder.episodes_file, end)
@@ -280,7 +300,7 @@ class Writer:
         entry = _entry(score, start, saved.line)
         self._count(entry)
         self.journal.forget((score.task_id, score.trial))
-        self._scores.add(_entries().dump_json(entry) + b"\n")
+        self._scores.add(_index_line(entry))
 
     def _count(self, entry: Entry) -> None:
         self.tally.add(entry)

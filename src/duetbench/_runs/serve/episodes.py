@@ -6,17 +6,18 @@ import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Self
 
 from pydantic_core import to_jsonable_python
 
 from duetbench._core.episode.events import Move
 from duetbench._core.episode.task import Task
-from duetbench._core.episode.view import View
+from duetbench._core.episode.view import Player, View
 from duetbench._grading.record import Record
 from duetbench._players.blame import PlayerFailed
 from duetbench._results.folder.run_folder import Writer
-from duetbench._runs.attempt import Attempt
+from duetbench._runs.backlog import Job
 from duetbench._runs.match import Match
 from duetbench._runs.serve.protocol import Json
 from duetbench._runs.serve.relay import Relay, TurnedDown
@@ -53,6 +54,11 @@ class _ServedPlayer:
         except TimeoutError:
             detail = f"The agent made no move for {self._idle_timeout:g} s."
             raise PlayerFailed("timeout", detail) from None
+
+
+def vacant_seat(task: Task) -> Player:
+    """For saving what a killed server left. An episode that is played gets a seat of its own."""
+    return _ServedPlayer(Relay(()), 0, lambda: None)
 
 
 class Episodes:
@@ -112,9 +118,10 @@ class Episodes:
 
         player = _ServedPlayer(served.relay, self._idle_timeout, close)
         match = replace(self._match, agent=lambda _: player)
-        attempt = Attempt(match, task, trial, self._writer.earlier(task.id, trial))
+        job = Job.next_at((task.id, trial), self._writer)
+        attempt, note = job.attempt(match), partial(job.journal, self._writer)
         served.url = self.site.add(secret, served)
-        playing = asyncio.create_task(attempt.play(self._may_spend, save))
+        playing = asyncio.create_task(attempt.play(self._may_spend, save, note))
         playing.add_done_callback(settle)
         self._open[playing] = served
         return served

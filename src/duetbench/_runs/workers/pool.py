@@ -143,7 +143,7 @@ class Pool:
             worker.spent = report.spent
             self._backlog.writer.journal.add(report.trial, report.note)
             self._mind_the_budget()
-            worker.link.send(Noted(report.trial))
+            worker.link.send(Noted())
         elif isinstance(report, Finished):
             worker.spent = report.spent
             self.requests |= report.requests

@@ -6,7 +6,8 @@ It makes no further request in an episode until the last reply is in the run's j
 import asyncio
 import logging
 import pickle
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -27,7 +28,7 @@ CLEAN_UP_SECONDS = 15.0
 
 @dataclass(frozen=True)
 class Noted:
-    trial: Trial
+    pass
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,8 @@ class Worker:
     def __init__(self, report: Callable[[Report], None]) -> None:
         self._report = report
         self._jobs: asyncio.Queue[Job] = asyncio.Queue()
-        self._noting: dict[Trial, asyncio.Future[None]] = {}
+        self._noting: deque[asyncio.Future[None]] = deque()
+        """One for each note that is on its way. They arrive in order."""
         self._may_spend = True
 
     def take(self, order: Order) -> None:
@@ -84,7 +86,7 @@ class Worker:
             self._jobs.put_nowait(order)
         elif isinstance(order, SpendNoMore):
             self._may_spend = False
-        elif not (noting := self._noting.pop(order.trial)).done():
+        elif not (noting := self._noting.popleft()).done():
             noting.set_result(None)
 
     async def run(self, recipe: bytes, concurrency: int) -> None:
@@ -110,10 +112,10 @@ class Worker:
         def save(record: Record, files: Mapping[str, bytes]) -> None:
             self._report(Finished(Saved.of(record, files), match.spent, match.requests))
 
-        async def note(job: Job, step: int, events: tuple[Event, ...]) -> None:
-            noting = self._noting[job.key] = asyncio.get_running_loop().create_future()
+        def note(job: Job, step: int, events: tuple[Event, ...]) -> Awaitable[None]:
+            self._noting.append(noting := asyncio.get_running_loop().create_future())
             self._report(Moved(job.key, job.note(step, events), match.spent))
-            await noting
+            return noting
 
         while True:
             job = await self._jobs.get()

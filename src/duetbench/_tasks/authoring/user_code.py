@@ -90,6 +90,8 @@ def _wrong_with(tool: Tool) -> str | None:
             return f"cannot have the {name} {value!r}. Choose from: {', '.join(get_args(known))}."
     if inspect.iscoroutinefunction(tool.function):
         return "cannot be async: it works on `db` alone, so that it can be replayed."
+    if inspect.isgeneratorfunction(tool.function) or inspect.isasyncgenfunction(tool.function):
+        return "cannot yield: calling it would not run it. Return its answer."
     try:
         _ = tool.spec
     except Exception as error:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from pydantic import ValidationError
+
 from duetbench._core.episode.events import Mode
 from duetbench._core.episode.suite import Suite, start_state
 from duetbench._core.episode.task import Task
-from duetbench._core.errors import InputError, suggest
+from duetbench._core.errors import InputError, explain, suggest
 from duetbench._core.world.domain import Domain, Effect, ToolCrash
 from duetbench._core.world.tools import Call, Tool
 from duetbench._grading.conduct import conduct
@@ -52,9 +54,13 @@ def replay_problems(rehearsal: Rehearsal, task: Task) -> Iterator[Problem]:
             raise InputError(f"There is no tool {call.name!r}. {suggest(call.name, domain.tools)}")
     for call in (*outcome.calls, *outcome.in_order, *outcome.never):
         known = domain.tools[call.name].spec.parameters["properties"] if call.arguments else ()
-        for name in call.arguments if isinstance(call.arguments, dict) else ():
+        for name, value in call.arguments.items() if isinstance(call.arguments, dict) else ():
             if name not in known:  # It would match no call, and so forbid nothing.
                 raise InputError(f"{call.name} has no parameter {name!r}. {suggest(name, known)}")
+            try:
+                domain.tools[call.name]._value(name, value)
+            except ValidationError as error:
+                raise InputError(f"No call of {call.name} can match. {explain(error)}") from None
     for step, played in enumerate(rehearsal.solved.calls, 1):
         call, effect = played.stored.call, played.effect
         tool = tool_of(domain, call)

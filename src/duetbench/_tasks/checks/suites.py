@@ -9,6 +9,7 @@ from duetbench._core.episode.task import Task
 from duetbench._core.errors import InputError
 from duetbench._core.world.domain import ToolCrash
 from duetbench._core.world.tools import Tool
+from duetbench._grading.strict import outcomes_of
 from duetbench._tasks.checks import solutions
 from duetbench._tasks.checks.knowledge import Briefing, Knowledge
 from duetbench._tasks.checks.needs import needs_of, twin_problems, unknowable, untellable
@@ -55,7 +56,8 @@ class _Checker:
         yield from self._duplicates(task)
         try:
             start = start_state(self.domain, task)
-            rehearsals = [Rehearsal(self.domain, outcome, start) for outcome in task.expect]
+            outcomes = outcomes_of(self.domain, task)
+            rehearsals = [Rehearsal(self.domain, outcome, start) for outcome in outcomes]
             for rehearsal in rehearsals:
                 yield from self._outcome_problems(task, rehearsal, rehearsals)
             yield from solutions.idle_problems(self.suite, task, rehearsals)
