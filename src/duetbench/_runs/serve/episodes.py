@@ -58,7 +58,7 @@ class _ServedPlayer:
 
 def vacant_seat(task: Task) -> Player:
     """For saving what a killed server left. An episode that is played gets a seat of its own."""
-    return _ServedPlayer(Relay(()), 0, lambda: None)
+    return _ServedPlayer(Relay(""), 0, lambda: None)
 
 
 class Episodes:
