@@ -115,6 +115,18 @@ def test_a_stamp_of_the_time_counts_unless_its_field_is_ignored(field, verdict):
     assert graded(suite, task, Call("stamp")).strict == verdict
 
 
+def test_a_run_is_refused_if_a_solution_cannot_be_repeated():
+    ticks = count()
+
+    def stamp(db):
+        """Note when."""
+        db.members["M1"].name = f"at {next(ticks)}"
+
+    suite, _ = suite_with(stamp, solution=[Call("stamp")])
+    with pytest.raises(InputError, match=r"members\.M1\.name another value each time"):
+        duetbench.run(suite, agent="oracle")
+
+
 def test_a_solution_that_changes_with_the_day_is_the_tasks_fault():
     today = ["Monday"]
 

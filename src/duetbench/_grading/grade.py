@@ -19,9 +19,9 @@ from duetbench._grading.documents import with_documents
 from duetbench._grading.english import refusals
 from duetbench._grading.english.exchanges import Exchange, exchanges
 from duetbench._grading.reference import reference_checks
-from duetbench._grading.solutions import solution_of, solve
+from duetbench._grading.solutions import solution_of, unrepeatable
 from duetbench._grading.strict import Assessment, forbidden_calls, needs_evidence, outcomes_of
-from duetbench._grading.trace import UNREPEATABLE, Trace, mismatch, replays
+from duetbench._grading.trace import Trace, mismatch, replays
 from duetbench._grading.verdict import Audit, Finding, Grade, Judgment, Verdict
 from duetbench._grading.voice.measures import with_speech
 
@@ -97,11 +97,8 @@ def _doubt(closest: Assessment) -> Finding | None:
     culprits = (closest.trace.last_to_touch(change) for change in closest.difference)
     if not (made := next((c for c in culprits if c and closest.is_planned(c)), None)):
         return None
-    again = solve(closest.domain, closest.outcome, closest.trace.start)
-    if not closest.solution.expected.diff(again.expected, equivalent=True):
-        return None
-    detail = f"The task's solution leads to another state each time. {UNREPEATABLE}"
-    return Finding("task", "replay_mismatch", made.step, detail)
+    why = unrepeatable(closest.domain, closest.outcome, closest.trace.start)
+    return Finding("task", "replay_mismatch", made.step, why) if why else None
 
 
 def _in_doubt(doubt: Finding, certain: Sequence[Finding], reference: Verdict) -> Grade:

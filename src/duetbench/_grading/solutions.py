@@ -8,7 +8,7 @@ from duetbench._core.episode.keyed import Keyed
 from duetbench._core.episode.task import Outcome
 from duetbench._core.world.domain import Domain
 from duetbench._core.world.state import State
-from duetbench._grading.trace import Replayed
+from duetbench._grading.trace import UNREPEATABLE, Replayed
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,14 @@ def solve(domain: Domain, outcome: Outcome, start: State) -> Solution:
     if outcome.changes is not None:
         state = domain._synced(start.patched(outcome.changes))
     return Solution(tuple(writes), state)
+
+
+def unrepeatable(domain: Domain, outcome: Outcome, start: State) -> str | None:
+    """What is wrong with a solution that now leads to another state than it first did."""
+    first, again = solution_of(domain, outcome, start), solve(domain, outcome, start)
+    if changes := first.expected.diff(again.expected, equivalent=True):
+        return f"The solution gives {changes[0].where} another value each time. {UNREPEATABLE}"
+    return None
 
 
 @lru_cache(maxsize=512)

@@ -14,6 +14,7 @@ from duetbench._core.world.tools import Call, Tool
 from duetbench._grading.conduct import conduct
 from duetbench._grading.grade import required_statements
 from duetbench._grading.reference import reference_checks
+from duetbench._grading.solutions import solution_of, unrepeatable
 from duetbench._grading.strict import needs_evidence
 from duetbench._grading.trace import Replayed, Trace
 from duetbench._tasks.checks.problems import Problem
@@ -39,9 +40,14 @@ def require_sound(domain: Domain, task: Task) -> None:
     start = start_state(domain, task)
     try:
         for outcome in task.expect:
-            for problem in replay_problems(Rehearsal(domain, outcome, start), task):
+            rehearsal = Rehearsal(domain, outcome, start)
+            for problem in replay_problems(rehearsal, task):
                 if problem.level == "error":
                     raise InputError(problem.detail)
+            # Grading needs this state anyway, so only a suspect solution is played a third time.
+            suspect = solution_of(domain, outcome, start).expected.diff(rehearsal.solved.end)
+            if suspect and (why := unrepeatable(domain, outcome, start)):
+                raise InputError(why)
     except (InputError, ToolCrash) as error:
         raise InputError(f"Task {task.id!r}: {error}") from error
 
