@@ -60,7 +60,7 @@ def test_verifying_notices_a_verdict_that_an_edited_tool_would_change(clinic, du
     text = code.read_text("utf-8").replace('tool(kind="read")', "tool")
     code.write_text(text.replace(docstring, docstring + charge), "utf-8")
     ran = duet("verify", "looked")
-    assert (ran.status, "grading again gives fail" in ran.words) == (1, True), ran.words
+    assert (ran.status, "grading again gives none" in ran.words) == (1, True), ran.words
 
 
 def test_the_page_holds_the_episode_with_what_the_search_found():

@@ -27,7 +27,10 @@ class Notes:
     """When the first of them began."""
 
     def after_move(self, episode: Episode) -> Awaitable[None] | None:
-        self.mid_move, news = None, episode.events[self.step :]
+        self.mid_move = None
+        if not self.sides:
+            return None
+        news = episode.events[self.step :]
         if not (episode.awaits or self.judged or any(isinstance(e, Result) for e in news)):
             return None  # It is about to be saved whole.
         return (

@@ -184,13 +184,9 @@ class State:
             return changes
         for address in self._touched(other):
             layout = self.base.layouts[address[0]]
-            pair = self._stored(address), other._stored(address)
-            if not layout.ignored and pair[0] != pair[1]:
-                values = [from_json(data) if data else ABSENT for data in pair]
-                if equivalent:
-                    marks = marks_of(layout.row)
-                    values = [canonical(value, marks) for value in _unlike(values, marks)]
-                changes += diff(values[0], values[1], address if layout.key else address[:1])
+            old, new = self._stored(address), other._stored(address)
+            if not layout.ignored and old != new:
+                changes += _row_diff(layout, address, old, new, equivalent)
         return changes
 
     def _row_of(self, change: Change) -> Path:
@@ -222,6 +218,18 @@ class State:
             rows = {key: from_json(self._stored((name, key)) or b"") for key in self.keys(name)}
             tables[name] = rows if layout.key else rows[""]
         return tables
+
+
+@lru_cache(maxsize=1024)
+def _row_diff(
+    layout: Layout, address: Address, old: bytes | None, new: bytes | None, equivalent: bool
+) -> tuple[Change, ...]:
+    """It is cached, because grading holds each write against the log, and so repeats it."""
+    values = [from_json(data) if data else ABSENT for data in (old, new)]
+    if equivalent:
+        marks = marks_of(layout.row)
+        values = [canonical(value, marks) for value in _unlike(values, marks)]
+    return tuple(diff(values[0], values[1], address if layout.key else address[:1]))
 
 
 def _unlike(rows: list[Any], marks: Marks) -> list[Any]:
