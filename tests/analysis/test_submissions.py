@@ -113,6 +113,7 @@ def valid_entry(path):
     return entry
 
 
+@pytest.mark.slow
 def test_voice_and_retrieval_are_recorded_in_an_entry(airline):
     recorded = {"voice": {"name": "control"}, "retrieval": {"name": "bm25"}}
     manifest = shutil.copytree(airline.path, Path("run")) / "run.json"
@@ -187,6 +188,7 @@ def test_report_grades_tau_results_with_the_data_that_it_is_given(duet):
     ]
 
 
+@pytest.mark.slow
 def test_an_edited_submission_is_caught(duet, airline):
     duet("export", airline.path, "--format", "leaderboard", "--out", "entry.json")
     assert "Name its runs" in duet("verify", "entry.json").words
@@ -260,6 +262,7 @@ def test_flags_that_do_not_fit_the_format_are_refused(duet, arguments, said):
     assert (ran.status, said in ran.words) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_submission_that_names_another_customer_is_caught(duet, airline):
     duet("export", airline.path, "--format", "leaderboard", "--out", "sub")
     edit_json("sub/submission.json", lambda one: one["methodology"].update(user_simulator="gpt-9"))
@@ -267,6 +270,7 @@ def test_a_submission_that_names_another_customer_is_caught(duet, airline):
     assert (ran.status, "user_simulator is given as gpt-9" in ran.words) == (1, True)
 
 
+@pytest.mark.slow
 def test_an_export_keeps_the_judges_ruling_on_a_refusal():
     ruling = {"expectedOutcome": refusals.STATEMENT, "metExpectation": True}
     with ChatServer(lambda body: {"content": json.dumps({"results": [ruling]})}) as server:

@@ -98,6 +98,7 @@ def test_a_task_that_another_run_passes_is_not_suspect(duet):
     assert duet("report", "a", "--beside", "b", "--json").json["suspect"] == ["2"]
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_episodes():
     dice, tally = random.Random(0), Tally(dict.fromkeys("abcd", 4000))
 

@@ -139,6 +139,7 @@ def test_two_folders_with_files_of_the_same_names_do_not_clash(module):
     assert [load_suite(name).domain.name for name in "aba"] == ["a", "b", "a"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -195,6 +196,7 @@ def test_the_suite_may_be_a_yaml_file_on_any_domain(duet):
     assert task.expect[0].changes == {f"lines.{line}": {"roaming_enabled": True}}
 
 
+@pytest.mark.slow
 def test_a_folder_needs_no_fork_to_be_checked_run_and_generated_from(duet):
     write({"gym/domain.py": gym.CODE + DEVICE, "gym/data/app.csv": "stale,status\nno,active\n"})
     code = Path("gym/domain.py")

@@ -107,6 +107,7 @@ def test_a_csv_file_is_read_as_meant_or_called_ambiguous(load, rows, data):
     assert outcome == rows or "which may be" in outcome
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=40)
 @given(tables)
 def test_json_yaml_and_xlsx_agree(load, rows):

@@ -439,6 +439,7 @@ def alias_bomb():
     return "l0: &l0 [a]\n" + "".join(levels)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content", "limit"),
     [

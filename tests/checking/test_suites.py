@@ -41,6 +41,7 @@ def test_what_an_idle_agent_passes_under_the_reference_verdict_is_listed():
     assert having("telecom", "idle_passes") == set()
 
 
+@pytest.mark.slow
 def test_the_failing_steps_of_official_solutions_are_found():
     assert having("retail", "failed_write") == ids(64, 105)
     assert having("retail", "failed_read") == ids(2, 3, 4, 35, 37, 38, 39, 46, 47, 54, 55, 67, 68)

@@ -29,6 +29,7 @@ def test_the_keyless_run_prints_pass_k_with_intervals_and_labels_its_baselines(d
     }
 
 
+@pytest.mark.slow
 def test_one_seed_gives_the_same_conversations_at_any_concurrency(duet):
     one, many = (
         duet("run", *SMALL, "--slips", 0.3, "--concurrency", n, "--out", n, "--json").json
@@ -164,6 +165,7 @@ def test_help_lists_the_flags(duet, verb):
     assert "--data" in duet(verb, "--help").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [

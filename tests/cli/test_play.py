@@ -20,6 +20,7 @@ def task():
     return next(t for t in tasks if [c.name for c in t.solution] == ["toggle_airplane_mode"])
 
 
+@pytest.mark.slow
 def test_a_person_plays_the_customer(task):
     typed = "/tools\n/toggle_airplan\n/toggle_airplane_mode\nI have no service.\n/stop\n"
     ran = play(typed, "--task-id", task.id)
@@ -34,6 +35,7 @@ def test_a_person_plays_the_customer(task):
     assert duetbench.report("run").setup["customer"]["kind"] == "person"
 
 
+@pytest.mark.slow
 def test_a_person_plays_the_agent_and_never_sees_the_scenario(task):
     number = task.customer.knows["phone_number"]
     typed = f"/get_customer_by_phone {number}\nPlease turn airplane mode off.\nGoodbye.\nGoodbye.\n"
@@ -43,6 +45,7 @@ def test_a_person_plays_the_agent_and_never_sees_the_scenario(task):
     assert (ran.status, records("run")[0].grade.strict) == (0, 1)
 
 
+@pytest.mark.slow
 def test_an_agent_who_walks_away_leaves_the_episode_ungraded():
     ran = play("Hello.\n", "--as", "agent")
     assert (ran.status, "Traceback" in ran.err, duetbench.report("run").graded) == (130, False, 0)
@@ -53,10 +56,12 @@ def test_a_person_cannot_be_sent_to_a_worker():
     assert (ran.status, "Leave out --workers" in ran.words) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_mistyped_ending_is_recognised():
     assert "Did you mean 'stop'" in play("/stopp\n").words
 
 
+@pytest.mark.slow
 def test_calls_are_read_as_a_person_types_them():
     lines = [
         "/help",

@@ -26,6 +26,7 @@ def generated(clinic, duet):
     return "more.jsonl"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", MODES)
 def test_in_every_mode_the_oracle_passes_and_idling_fails(clinic, generated, mode):
     for suite in ("builtin", generated):
@@ -69,6 +70,7 @@ def test_without_the_handbook_the_same_agent_fails(clinic):
     assert pass_rate(duetbench.run(clinic, agent=agent, retrieval="no_knowledge", **LATE)) == 0
 
 
+@pytest.mark.slow
 def test_workers_search_with_an_embedder_and_grading_needs_none(clinic):
     with ChatServer(stand_in) as server:
         args = {"embedder": "letters", "embedder_url": server.url}
@@ -140,6 +142,7 @@ def test_a_loaded_suite_that_a_worker_cannot_rebuild_says_what_to_do(clinic):
         duetbench.run(suite, agent=agent, workers=2, **LATE)
 
 
+@pytest.mark.slow
 def test_a_run_that_was_cut_short_resumes_after_its_domain_moved(clinic, generated):
     options = ORACLE | {"suite": generated, "slips": 0.3}
     duetbench.run(clinic, out="whole", **options)

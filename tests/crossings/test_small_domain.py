@@ -102,5 +102,6 @@ def test_a_gate_that_every_episode_failed_gives_no_bounds(tmp_path, capsys):
     assert "confidence" not in ran.words
 
 
+@pytest.mark.slow
 def test_the_listing_of_a_domain_mentions_its_documents(capsys):
     assert "documents, which the agent gets at" in in_process(capsys, "list", "banking").words

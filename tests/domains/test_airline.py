@@ -260,6 +260,7 @@ CALLS = [book(pay=[("gift", 50), ("cert", 50)]), bags(2, 1, "gift"), fly("F3"), 
 CALLS += [update("passengers", passengers=[BEN]), CANCEL]
 
 
+@pytest.mark.slow
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(st.data(), st.sampled_from([FIXED, QUIRKY]))
 def test_no_argument_crashes_a_tool(data, domain):

@@ -87,6 +87,7 @@ def db():
     return domain.open(domain.state)
 
 
+@pytest.mark.slow
 def test_the_company_has_the_official_size_and_every_status(db):
     assert (len(db.flights), len(db.users), len(db.reservations)) == (300, 500, 2000)
     assert len(db.departures) == 30 * 300
@@ -174,10 +175,12 @@ def test_an_agent_that_breaks_one_rule_fails_a_task(rule, number):
     assert rule in caught(number)
 
 
+@pytest.mark.slow
 def test_no_rule_is_missing_from_the_list():
     assert {rule for v in visits_of(None) for _, e in v.raised for rule in e.rules} == set(RULES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", POLICIES)
 def test_an_agent_that_does_not_wait_for_a_yes_fails_a_task(number):
     domain = suite_of(number).domain

@@ -70,6 +70,7 @@ def test_the_suite_has_its_documents_and_a_prompt_for_each_configuration():
     assert not any("{{component" in prompt for prompt in prompts.values())
 
 
+@pytest.mark.slow
 def test_an_idle_agent_passes_no_task():
     for task in official().tasks.values():
         result = graded(official(), task, "I am sorry, but I cannot do that.")
@@ -251,6 +252,7 @@ def test_check_names_the_inner_tool_and_finds_nothing_outside_the_errata():
     }
 
 
+@pytest.mark.slow
 def test_the_data_loads_alike_under_a_locale_that_is_not_utf8():
     code = (
         "import locale, sys, zlib; from duetbench import load_suite;"

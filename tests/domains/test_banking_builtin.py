@@ -150,6 +150,7 @@ def test_a_solution_takes_only_its_documents_the_customers_records_and_their_wor
                     assert any(abs(result - value) < 0.001 for result in results), (call, name)
 
 
+@pytest.mark.slow
 @BANKS
 def test_the_default_search_leads_from_the_request_to_every_required_document(variant):
     """The queries are the request, and the products and titles that have come up so far."""
@@ -225,6 +226,7 @@ def reading(policy, right, wrong):
     return lambda *key: wrong if policy(*key) is right else policy(*key)
 
 
+@pytest.mark.slow
 def test_remembering_the_standard_bank_fails_a_variant():
     suite, ours, theirs = bank(1), Policy(), Policy(1)
     assert ours.bank != theirs.bank
@@ -255,6 +257,7 @@ def test_the_oracle_passes_every_task_with_nothing_to_remark(variant, mode, tmp_
     assert {g.customer_audit for g in grades} == {"clean" if mode == "default" else None}
 
 
+@pytest.mark.slow
 def test_an_idle_agent_passes_none(duet, tmp_path):
     ran = duet("run", "banking", "--agent", "idle", "--trials", 1, "--out", tmp_path, "--json")
     assert (ran.json["graded"], ran.json["scores"]["strict"]["pass_hat_k"]["1"]) == (SIZE, 0)

@@ -363,6 +363,7 @@ def test_every_rule_is_kept_and_broken_at_a_variants_own_figures(name):
     assert seen == texts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "unstated"),
     [

@@ -75,6 +75,7 @@ def reaches(code, namespace):
     return {*private_imports(tree), *private_members(tree), *private_overrides(tree, namespace)}
 
 
+@pytest.mark.slow
 def test_no_built_in_domain_reaches_past_the_public_api():
     found = {}
     for path in (HOME / "_domains").rglob("*.py"):

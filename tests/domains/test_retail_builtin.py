@@ -72,6 +72,7 @@ def score(suite, agent, out):
     return run.scores["strict"].pass_hat_k[1]
 
 
+@pytest.mark.slow
 def test_the_shop_is_of_the_official_size_with_orders_in_every_status(db):
     assert (len(db.products), len(db.users), len(db.orders)) == (50, 500, 1000)
     assert 560 <= sum(len(product.variants) for product in db.products) <= 620
@@ -160,6 +161,7 @@ def test_breaking_any_one_rule_fails_a_task(policy):
     assert punished == set(PolicyRule) - {PolicyRule.CONFIRM}
 
 
+@pytest.mark.slow
 @POLICIES
 def test_acting_without_waiting_for_a_yes_fails_every_change_of_mind(policy):
     domain, visits = covered(policy)
@@ -224,6 +226,7 @@ def test_remembering_the_standard_policy_fails_tasks_of_a_variant():
     assert failures_in_the_variant(STANDARD) >= 15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [

@@ -81,12 +81,14 @@ def test_splits_share_no_customer(suite, db):
     assert {split_of(customer) for customer in test} == {"test"}
 
 
+@pytest.mark.slow
 def test_every_case_passes_the_generators_checks(suite):
     domain = suite.domain
     found = [defect(domain, case, case.to_task(domain, "t")) for case in builtin_cases(domain)]
     assert found == [None] * 120
 
 
+@pytest.mark.slow
 def test_every_solution_passes_and_idling_fails(suite, tasks):
     assert [task.id for task in tasks if solo(suite, task, task.solution).strict != 1] == []
     assert [task.id for task in tasks if solo(suite, task, []).strict != 0] == []
@@ -191,6 +193,7 @@ def test_the_company_is_consistent(db):
                 assert (bill.status == "Overdue") == (bill.due_date < db.today)
 
 
+@pytest.mark.slow
 def test_another_process_builds_the_same_suite(suite, tasks):
     code = (
         "from duetbench._domains.telecom.builtin import builtin_suite;"

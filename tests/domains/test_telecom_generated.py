@@ -212,6 +212,7 @@ BREACHES = {
 """Each with the policy variant that has the rule."""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("breach", BREACHES, ids=lambda breach: breach.__name__)
 def test_an_agent_that_breaks_just_one_rule_fails_where_it_does(breach):
     suite = load_suite("telecom", policy_variant=BREACHES[breach])
@@ -243,6 +244,7 @@ OFFICIAL_FAULTS = {
 }
 
 
+@pytest.mark.slow
 def test_our_atoms_give_every_official_task_its_official_outcome():
     """The solution is derived from the names of the faults alone, and graded by their criteria."""
     suite = load_suite("telecom", "official", data=shared("official"))

@@ -67,6 +67,7 @@ def test_the_scores_are_as_they_were(index):
     assert killed.usage["agent"].cost == pytest.approx(0.0009)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("run", RUNS)
 def test_a_run_is_graded_verified_shown_and_exported(run):
     stored = {one["id"]: one["grade"].get("strict") for one in lines(f"{run}/episodes.jsonl")}
@@ -95,6 +96,7 @@ def test_a_killed_run_resumes_without_asking_for_a_stored_reply_again():
     assert Path("model-run/episodes.jsonl").read_bytes().startswith(before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("domain", "file"),
     [*((one, f"{one}.jsonl") for one in DOMAINS), ("telecom", "playbook-run/accepted-tasks.jsonl")],

@@ -46,6 +46,7 @@ def test_a_users_domain_gives_the_same_sound_and_new_tasks_twice():
         assert score(duetbench.run(fresh, agent=agent, trials=1).to_json()) == expected
 
 
+@pytest.mark.slow
 def test_a_maker_that_has_run_dry_says_so_and_does_not_hang():
     with pytest.raises(InputError, match="all repeats"):
         some(61, library.suite(), difficulty=10)
@@ -66,6 +67,7 @@ def test_a_split_keeps_to_its_customers(split):
     assert {split_of(task.tags["customer"]) for task in some(20, split=split)} == {split}
 
 
+@pytest.mark.slow
 def test_one_seed_gives_the_same_bytes_in_any_process(generate):
     assert generate(count=20).status == 0
     arguments = "generate", "telecom", "--count", 20, "--seed", 1, "--out", "again"
@@ -90,6 +92,7 @@ def test_a_file_is_checked_run_and_graded_on_the_data_that_it_names(duet, genera
     assert [(line["strict"], line["reference"]) for line in graded] == [(1, None)] * 20
 
 
+@pytest.mark.slow
 def test_generated_tasks_on_official_data_have_its_words_and_none_of_its_quirks(generate):
     generate("--suite", "official", "--data", shared("official"))
     fresh, official = (
@@ -152,6 +155,7 @@ DAMAGE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["run", "check", "list"])
 @pytest.mark.parametrize("message", DAMAGE)
 def test_a_file_that_does_not_fit_is_refused_with_the_reason(duet, generate, command, message):

@@ -161,6 +161,7 @@ def test_a_made_up_id_is_the_cause_also_where_nothing_was_to_change():
     assert cause_of(result) == ("customer", "invented_fact", 3)
 
 
+@pytest.mark.slow
 def test_a_wrong_value_for_a_field_that_was_to_stay_is_still_a_wrong_argument():
     suite = load_suite("retail")
     task, move = next(

@@ -115,6 +115,7 @@ def test_there_is_no_audit_without_a_customer_and_a_broken_one_is_critical():
     assert (result.strict, result.customer_audit) == (None, "critical")
 
 
+@pytest.mark.slow
 def test_the_rate_stands_beside_the_score_and_slips_are_part_of_a_runs_identity():
     options = {"num_tasks": 6, "trials": 1}
     steady = duetbench.run("telecom", slips=0, out="steady", **options)

@@ -56,6 +56,7 @@ def test_an_agent_that_stalls_passes_no_task_though_the_reference_passes_some(do
     assert [name for name, r in results.items() if r.reference] == IDLE_PASSES[domain].split()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("domain", LOOK_UPS)
 def test_every_solution_passes_with_its_facts_or_its_refusal_said(domain):
     suite = official(domain)

@@ -140,6 +140,7 @@ def test_a_solution_that_changes_with_the_day_is_the_tasks_fault():
     assert outcome(graded(suite, task, Call("stamp"))) == (None, "task", "replay_mismatch")
 
 
+@pytest.mark.slow
 def test_a_tool_that_was_mended_since_does_not_pass_an_episode_in_which_it_did_nothing():
     mended = []
 

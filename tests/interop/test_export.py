@@ -98,6 +98,7 @@ def exported(request, official, tmp_path):
     return suite, records, verdicts, tmp_path / "out.json"
 
 
+@pytest.mark.slow
 def test_an_export_reads_back_with_the_same_verdicts(exported):
     suite, records, verdicts, path = exported
     run = read_results(path)

@@ -124,6 +124,7 @@ def files_in(folder):
     return {f.relative_to(folder).as_posix() for f in folder.rglob("*") if f.is_file()}
 
 
+@pytest.mark.slow
 def test_two_requests_bring_the_wanted_files_and_no_others(github):
     seen = []
     folder = fetch(lambda done, total: seen.append(done / total))
@@ -248,6 +249,7 @@ def test_an_interrupted_fetch_is_not_used_and_can_be_finished(mirror):
     assert official_suite(None).release == "1.0.1"
 
 
+@pytest.mark.slow
 def test_two_fetches_can_run_at_once(mirror):
     with ThreadPoolExecutor() as pool:
         first, second = pool.map(lambda _: fetch(domain="retail"), range(2))

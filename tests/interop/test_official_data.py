@@ -87,6 +87,7 @@ def test_splits_follow_the_order_of_the_task_file(retail, tmp_path):
     assert [task.id for task in official_suite(tmp_path).select("test")] == ["2", "9", "10"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [

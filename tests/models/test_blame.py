@@ -63,12 +63,14 @@ async def test_a_filter_under_status_200_is_a_refusal_that_is_paid_for(name, rea
     assert (len(server.requests), raised.value.usage.dollars > 0) == (1, True)
 
 
+@pytest.mark.slow
 async def test_a_blocked_prompt_is_a_refusal(at):
     model, _ = at("gemini", Raw(200, {"promptFeedback": {"blockReason": "BLOCKLIST"}}))
     with pytest.raises(Refused, match="BLOCKLIST"):
         await model.complete(ASK)
 
 
+@pytest.mark.slow
 async def test_a_models_own_refusal_is_its_words(at):
     reply = HOSTS["responses"].format.reply("")
     reply["output"][0]["content"] = [{"type": "refusal", "refusal": "I can't help."}]
@@ -124,6 +126,7 @@ async def test_a_call_that_only_breaks_the_schema_reaches_our_own_check(serve, o
     assert (call.name, json.loads(call.arguments)) == ("look_up", {"parcel": 7})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "full", [CACHE_FULL, error(402, "Wait.", metadata={"reason": "in_flight_budget_exhausted"})]
 )
@@ -149,6 +152,7 @@ async def test_a_cache_that_others_keep_full_is_an_outage(serve, open_model):
         await open_model(url=serve(CACHE_FULL).url, args={"retries": 2}).complete(ASK)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "answer"),
     [
@@ -212,6 +216,7 @@ async def untrusted_address():
     await runner.cleanup()
 
 
+@pytest.mark.slow
 @each_format
 async def test_an_untrusted_certificate_stops_at_once(name, untrusted_address, open_model, waits):
     host = HOSTS[name]

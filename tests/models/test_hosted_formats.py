@@ -104,6 +104,7 @@ async def test_empty_and_cut_off_replies_are_replies(name, at):
     assert len(server.requests) == 2
 
 
+@pytest.mark.slow
 @each_format
 async def test_inline_thinking_and_surrogates_stay_out_of_the_text(name, at):
     model, server = at(name, says(name, "<think>hush</think>Fine \ud83d."), says(name))
@@ -113,6 +114,7 @@ async def test_inline_thinking_and_surrogates_stay_out_of_the_text(name, at):
     assert "hush" in json.dumps(server.requests[1].body)
 
 
+@pytest.mark.slow
 @each_format
 async def test_broken_arguments_go_back_as_an_empty_object(name, at):
     model, server = at(name, says(name, None), says(name))
@@ -122,6 +124,7 @@ async def test_broken_arguments_go_back_as_an_empty_object(name, at):
     assert "unfinish" not in json.dumps(server.requests[1].body)
 
 
+@pytest.mark.slow
 @each_format
 async def test_only_we_retry_and_every_attempt_is_counted(name, at, waits):
     troubles = [
@@ -139,6 +142,7 @@ async def test_only_we_retry_and_every_attempt_is_counted(name, at, waits):
     assert 30 <= waits[0] <= 33
 
 
+@pytest.mark.slow
 @each_format
 @pytest.mark.parametrize(
     ("status", "message", "expected"),

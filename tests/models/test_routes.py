@@ -123,6 +123,7 @@ async def test_a_reply_that_outlasts_the_time_out_arrives_as_a_stream(name, at):
     assert (len(server.requests), model.sent["streamed"]) == (2, True)
 
 
+@pytest.mark.slow
 async def test_a_streamed_chat_reply_keeps_its_reasoning_and_every_call(serve, open_model):
     calls = [tool_call("look_up", {"parcel": p}, id=p) for p in ("P1", "P2")]
     message = {"content": "One moment.", "reasoning_content": "Hmm, two.", "tool_calls": calls}
@@ -131,6 +132,7 @@ async def test_a_streamed_chat_reply_keeps_its_reasoning_and_every_call(serve, o
     assert replace(streamed, usage=None) == replace(whole, usage=None)
 
 
+@pytest.mark.slow
 async def test_a_stream_that_breaks_off_is_no_reply(serve, open_model):
     half = Raw(200, b'data: {"choices": [{"delta": {"content": "Your refund is"}}]}\n\n')
     model = open_model(url=serve(HANG, half).url, request_timeout=1, args={"retries": 2})
@@ -138,6 +140,7 @@ async def test_a_stream_that_breaks_off_is_no_reply(serve, open_model):
         await model.complete(ASK)
 
 
+@pytest.mark.slow
 async def test_a_server_that_will_not_stream_is_not_asked_again(serve, open_model):
     def respond(body):
         return error(400, "Streaming is not supported.") if body.get("stream") else OK
@@ -245,6 +248,7 @@ async def test_with_your_own_key_openrouters_cost_is_only_a_fee(upstream, cost, 
     assert (await open_model(url=serve(Raw(200, reply)).url).complete(ASK)).usage.cost == cost
 
 
+@pytest.mark.slow
 async def test_time_outs_are_tried_less_often_and_presumed_to_cost(serve, open_model):
     args = {"retries": 4, "prices": {"input": 1e6, "output": 0}}
     model = open_model(url=serve(HANG).url, request_timeout=0.05, args=args)

@@ -158,6 +158,7 @@ async def test_it_leaves_the_rest_of_a_list_once_it_has_seen_the_problem_solved(
     assert "not needed the other steps" in reply
 
 
+@pytest.mark.slow
 async def test_a_reset_that_depends_on_a_wrong_apn_is_made_with_its_reboot():
     chat = Chat({"active_apn_settings": {"apn_name": "broken"}})
     await chat.say("Look at the APN. If it is wrong, reset it. Then restart.")
@@ -280,6 +281,7 @@ async def test_a_misread_value_is_logged():
     assert chat.slips == ["Misread saver as 'off', not 'on'."]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "message", ["{", '{"a": 1}', "if ,", "Please", "((((", "try " * 3000, "é ✈"]
 )

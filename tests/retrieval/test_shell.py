@@ -252,6 +252,7 @@ def test_the_worker_ends_with_its_parent_and_a_fork_gets_its_own():
         assert parent.communicate("\n")[0] == "child\n"
 
 
+@pytest.mark.slow
 def test_more_documents_than_it_can_hold_is_an_error_in_the_setup():
     with pytest.raises(Misconfigured, match="cannot hold these documents"):
         run("ls", {f"{number}.md": "" for number in range(10_001)})

@@ -50,6 +50,7 @@ def test_check_env_passes_without_a_warning(run, settings):
     run(check)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "vector", [SyncVectorEnv, AsyncVectorEnv, partial(AsyncVectorEnv, shared_memory=False)]
 )

@@ -22,6 +22,7 @@ def model_customer(server):
     return {"customer": "customer", "customer_url": server.url, "customer_args": {"retries": 0}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("domain", ["telecom", "retail", "airline"])
 @pytest.mark.parametrize("generated", [False, True])
 async def test_the_oracle_earns_one_and_an_idle_agent_nothing(domain, generated):

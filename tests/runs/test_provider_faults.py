@@ -95,6 +95,7 @@ def test_tau2s_arguments_replace_our_default_and_the_run_records_it(flags, tempe
     assert recorded["parameters"].keys() == sent.keys() - {"model", "messages", "tools"}
 
 
+@pytest.mark.slow
 def test_requests_that_time_out_use_up_the_budget():
     def respond(body):
         return HANG if body["model"] == "agent" else script(customer=CUSTOMER)(body)

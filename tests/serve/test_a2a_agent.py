@@ -95,6 +95,7 @@ async def test_an_agent_runs_its_own_loop_over_mcp(binding):
     assert list(seen.values()) == ["Bearer vendor-secret"] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "form",
     [

@@ -186,6 +186,7 @@ async def test_a_broken_endpoint_fails_and_is_never_asked_again(reply, ending, d
     assert len(asked) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", ["request_timeout", "timeout"])
 async def test_stalling_earns_no_retry(limit):
     async def answer(turn, request):
