@@ -58,7 +58,8 @@ def connect(
     for warning in likely_typos(options, flag):
         warn(warning)
     timeout = options.timeout or request_timeout
-    return Connection(role, endpoint, options, parameters, timeout, proxy_for(endpoint, env), warn)
+    proxy = proxy_for(endpoint, env)
+    return Connection(Sender(role, endpoint, options, parameters, timeout, proxy, warn))
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,19 +83,9 @@ _PING = _Probe(
 class Connection:
     """A `Model` that many conversations can share. Make one with `connect`."""
 
-    def __init__(
-        self,
-        role: str,
-        endpoint: Endpoint,
-        options: Options,
-        parameters: Parameters,
-        timeout: float,
-        proxy: str | None,
-        warn: Callable[[str], None],
-    ) -> None:
-        self._role, self._endpoint, self._options = role, endpoint, options
-        self._timeout, self._warn = timeout, warn
-        self._sender = Sender(role, endpoint, options, parameters, timeout, proxy, warn)
+    def __init__(self, sender: Sender) -> None:
+        self._sender, self._role, self._options = sender, sender.role, sender.options
+        self._endpoint = endpoint = sender.endpoint
         # The vendors refuse a prompt that is too long. OpenRouter may shorten it.
         may_truncate = endpoint.self_hosted or endpoint.provider == "openrouter"
         self._truncation = TruncationCheck(self._count) if may_truncate else None
@@ -102,11 +93,11 @@ class Connection:
         self._opening_size = 0
         """Of a first request that got a reply."""
 
-        self.settings = _described(endpoint, options, parameters)
+        self.settings = _described(endpoint, sender.options, sender.parameters)
         """What the user and our defaults ask of the model, as JSON with no secret in it."""
         self.sent: dict[str, Any] = {}
         """The route and parameters of the requests that get replies, in the provider's terms."""
-        self.omitted = parameters.omitted
+        self.omitted = sender.parameters.omitted
         """The parameters that the model turned out not to take."""
         self.pace = Pace()
         self.sleep: Callable[[float], Awaitable[None]] = asyncio.sleep
@@ -172,7 +163,7 @@ class Connection:
             error = self._error(attempt, outcome, attempt.usage, inevitable=True)
             if isinstance(error, Misconfigured):
                 raise error
-            self._warn(f"A trial request failed. {error}")
+            self._sender.warn(f"A trial request failed. {error}")
 
     async def close(self) -> None:
         """Release the sockets. A later request opens new ones."""
@@ -257,7 +248,7 @@ class Connection:
     async def _trial(self, tools: Sequence[ToolOffer]) -> RequestAttempt:
         prompt = "Call ping for the main line." if _PING in tools else "Reply with the word OK."
         request = Request([ChatMessage("user", prompt)], tools)
-        seconds = min(self._timeout, _TRIAL_SECONDS)
+        seconds = min(self._sender.timeout, _TRIAL_SECONDS)
         while True:
             endpoint = self._sender.endpoint
             # A small model may otherwise ramble until the deadline.

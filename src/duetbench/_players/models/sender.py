@@ -51,8 +51,8 @@ class Sender:
         warn: Callable[[str], None],
     ) -> None:
         self.endpoint = self._as_named = endpoint
-        self._role, self._options, self._parameters = role, options, parameters
-        self._timeout, self._proxy, self._warn = timeout, proxy, warn
+        self.role, self.options, self.parameters = role, options, parameters
+        self.timeout, self._proxy, self.warn = timeout, proxy, warn
         self._warned: set[str] = set()
         self._backends: dict[str, Backend] = {}
         self._user_first = endpoint.wire in ("anthropic", "gemini", "bedrock")
@@ -71,7 +71,7 @@ class Sender:
         """`reply_tokens` replaces the limit on the reply's length, and 0 removes it."""
         if request.tools and self._may_ask_profile:
             self._may_ask_profile = False
-            if takes_tools_only_over_responses(self.endpoint, self._parameters.values):
+            if takes_tools_only_over_responses(self.endpoint, self.parameters.values):
                 self.endpoint = self.endpoint.over_responses()
         request = self._as_sent(request)
         made = partial(RequestAttempt, request, endpoint=self.endpoint, streamed=self._streams)
@@ -79,7 +79,7 @@ class Sender:
             backend = self._backend()
         except Failure as failure:
             return made({}, outcome=failure, usage=Usage())
-        parameters = self._parameters.for_request(request, self.endpoint)
+        parameters = self.parameters.for_request(request, self.endpoint)
         if reply_tokens is not None:
             self._limit_reply(parameters, reply_tokens)
         outcome, usage = await self._send(backend, request, parameters, seconds)
@@ -98,20 +98,20 @@ class Sender:
             self._user_first = True
             self._warn_once("filler", f"needs a user turn first, so {_FILLER.text!r} is sent.")
             return True
-        ours = self._parameters.reply_limit and "max_tokens" not in self._parameters.values
+        ours = self.parameters.reply_limit and "max_tokens" not in self.parameters.values
         if ours and (limit := failure.reply_limit) and limit < sent.get("max_tokens", 0):
-            self._parameters.reply_limit = limit
+            self.parameters.reply_limit = limit
             return True
         blamed = failure.blames(sent)
         if "max_tokens" in blamed and "max_completion_tokens" in failure.message:
-            self._parameters.rename("max_tokens", "max_completion_tokens")
-            if "max_completion_tokens" in self._parameters.values:
+            self.parameters.rename("max_tokens", "max_completion_tokens")
+            if "max_completion_tokens" in self.parameters.values:
                 return True
-        name = next((name for name in blamed if not self._parameters.is_firm(name)), None)
-        if name and name not in self._parameters.omitted:
-            self._parameters.omitted.append(name)
+        name = next((name for name in blamed if not self.parameters.is_firm(name)), None)
+        if name and name not in self.parameters.omitted:
+            self.parameters.omitted.append(name)
             # A default that was never sent needs no warning.
-            if failure.sent or name in self._options.parameters:
+            if failure.sent or name in self.options.parameters:
                 self._warn_once(name, f"does not take {name} as we set it, so it is left out.")
         return name is not None
 
@@ -135,18 +135,18 @@ class Sender:
         if endpoint.wire == "chat":
             from duetbench._players.models.completions import Completions
 
-            return Completions(endpoint, self._options.headers, self._proxy, self._timeout)
+            return Completions(endpoint, self.options.headers, self._proxy, self.timeout)
         from duetbench._players.models.hosted import Hosted
 
         notify = partial(self._warn_once, "deprecated")
-        hosted = Hosted(endpoint, self._options, self._parameters.values, self._timeout, notify)
-        if endpoint.is_claude and not self._parameters.reply_limit:
+        hosted = Hosted(endpoint, self.options, self.parameters.values, self.timeout, notify)
+        if endpoint.is_claude and not self.parameters.reply_limit:
             # Claude needs a limit, thinking included. If ours is too high, it names its own.
-            self._parameters.reply_limit = hosted.claude_reply_limit or _NEWEST_CLAUDE_REPLY_LIMIT
+            self.parameters.reply_limit = hosted.claude_reply_limit or _NEWEST_CLAUDE_REPLY_LIMIT
         return hosted
 
     def _as_sent(self, request: Request) -> Request:
-        if not self._options.return_reasoning:
+        if not self.options.return_reasoning:
             plain = [replace(m, native=None) if m.native else m for m in request.messages]
             request = replace(request, messages=plain)
         if self._user_first and (gap := _missing_user_turn(request)) is not None:
@@ -158,7 +158,7 @@ class Sender:
         name = next((name for name in TOKEN_LIMITS if name in parameters), "max_tokens")
         for limit in TOKEN_LIMITS:
             parameters.pop(limit, None)
-        if tokens and name not in self._parameters.omitted:
+        if tokens and name not in self.parameters.omitted:
             parameters[name] = tokens
 
     async def _send(
@@ -169,7 +169,7 @@ class Sender:
         seconds: float | None,
     ) -> tuple[Answer | Failure, Usage]:
         streams, started = self._streams, time.perf_counter()
-        seconds = seconds or self._timeout * (STREAM_PATIENCE if streams else 1)
+        seconds = seconds or self.timeout * (STREAM_PATIENCE if streams else 1)
         try:
             async with asyncio.timeout(seconds):
                 answer = await backend.send(request, parameters, streams)
@@ -195,12 +195,12 @@ class Sender:
     def _read(
         self, request: Request, answer: Answer, seconds: float
     ) -> tuple[Answer | Failure, Usage]:
-        usage = usage_of(answer, self.endpoint, self._options.prices, seconds)
+        usage = usage_of(answer, self.endpoint, self.options.prices, seconds)
         if usage.unpriced and answer.tokens:
             self._warn_once(
                 "cost",
                 "has no known price, so its cost is unknown. Give dollars per million tokens: "
-                f"""--{self._role}-args '{{"prices": {{"input": 2, "output": 8}}}}'.""",
+                f"""--{self.role}-args '{{"prices": {{"input": 2, "output": 8}}}}'.""",
             )
         elif usage.unpriced:
             self._warn_once("cost", "replied without token counts, so its cost is unknown.")
@@ -212,7 +212,7 @@ class Sender:
         return answer, usage
 
     def _presumed(self, request: Request, seconds: float) -> Usage:
-        return presumed_usage(request, self.endpoint, self._options.prices, seconds)
+        return presumed_usage(request, self.endpoint, self.options.prices, seconds)
 
     def _reroute(self, tried: Endpoint, failure: Failure) -> bool:
         """Switch between Chat Completions and Responses if the server's error calls for it."""
@@ -241,7 +241,7 @@ class Sender:
     def _warn_once(self, topic: str, what: str) -> None:
         if topic not in self._warned:
             self._warned.add(topic)
-            self._warn(f"The {self._role} model {self.endpoint.model} {what}")
+            self.warn(f"The {self.role} model {self.endpoint.model} {what}")
 
 
 def _missing_user_turn(request: Request) -> int | None:
